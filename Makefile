@@ -1,0 +1,34 @@
+PYTHON ?= python3
+# Development is pinned; the package itself accepts 2.11 and later.
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/has-train
+	$(BIN)/seqloom train tag examples/travel.jsonl --vectors none --out build/travel --overwrite
+	$(BIN)/seqloom predict build/travel --text "I have flight to New York at 5pm." --text "我明天下午三點飛台北。"
+	$(BIN)/seqloom train classify examples/reviews.csv --vectors none --out build/reviews --overwrite
+	$(BIN)/seqloom predict build/reviews --text "The soup was wonderful." --text "服務很差，不會再來。"
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/has-benchmarks
+	$(if $(CORPORA),,$(error Name the folder of corpora: make benchmark CORPORA=path))
+	$(BIN)/python -m benchmarks "$(CORPORA)" $(PARTS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# One marker file for each installed extra.
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet $(TORCH) --editable ".[$*]"
+	touch $@

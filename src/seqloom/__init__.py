@@ -1,0 +1,32 @@
+"""Small, fast sequence models for English and Chinese text.
+
+The names below and `seqloom.nn` are the public interface. Every other module may change.
+"""
+
+import os
+
+from seqloom.api import load, train
+from seqloom.data.metrics import Evaluation, LabelScore
+from seqloom.errors import InputError, MissingExtraError, TrainingWarning
+from seqloom.runtime.model import Model
+from seqloom.runtime.results import Classified, MultiLabelled, ScoredSpan, Tagged
+from seqloom.version import __version__
+
+# ONNX Runtime reports to its maker unless this is set when it starts. Nothing above has imported it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+__all__ = [
+    "Classified",
+    "Evaluation",
+    "InputError",
+    "LabelScore",
+    "MissingExtraError",
+    "Model",
+    "MultiLabelled",
+    "ScoredSpan",
+    "Tagged",
+    "TrainingWarning",
+    "__version__",
+    "load",
+    "train",
+]

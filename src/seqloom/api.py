@@ -1,0 +1,89 @@
+"""The two ways to get a model: `load` and `train`."""
+
+import shutil
+import warnings
+import weakref
+from dataclasses import fields
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from seqloom.data.files import Reading
+from seqloom.data.sources import FilePath, Source
+from seqloom.errors import InputError, MissingExtraError, TrainingWarning, writing
+from seqloom.runtime.folder import Folder
+from seqloom.runtime.loading import open_model
+from seqloom.runtime.model import Model
+from seqloom.runtime.session import usable_threads
+
+_TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "ml_dtypes", "threadpoolctl")
+
+
+def load(model: FilePath, *, threads: int | None = None, truncate: int | None = None) -> Model[Any]:
+    """Open a model folder. With `truncate`, only that many tokens of each text are read."""
+    return open_model(Folder(Path(model)), threads=threads, truncate=truncate)
+
+
+def train(
+    task: str,
+    data: Source,
+    *,
+    dev: Source | None = None,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    threads: int | None = None,
+    device: str = "cpu",
+    quiet: bool = False,
+    **options: Any,
+) -> Model[Any]:
+    """Train a model to "tag" or "classify", on a path, several paths, or rows in the shape that it predicts.
+
+    `options` are the settings, such as `epochs=10` or `vectors="none"`, and the ways to read a file, such as
+    `encoding="cp950"`. Without `out`, the model lives in a temporary folder until `model.save` copies it.
+    """
+    for package in _TRAINING_PACKAGES:
+        if not _installed(package):
+            raise MissingExtraError("Training", "train", package)
+    from seqloom.training.run import run
+    from seqloom.training.settings import Settings
+
+    reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading) if field.name in options})
+    settings = Settings.for_task(task, options)
+    if resume and out is None:
+        raise InputError("resume: there is nothing to resume without `out`. Name the folder of the first run.")
+    with writing("the temporary folder"):
+        folder = Path(mkdtemp(prefix="seqloom-") if out is None else out)
+    try:
+        run(
+            task,
+            data,
+            dev,
+            folder,
+            settings=settings,
+            reading=reading,
+            threads=usable_threads(threads),
+            device=device,
+            overwrite=overwrite,
+            resume=resume,
+            checkpoints=out is not None,
+            quiet=quiet,
+        )
+        model = load(folder, threads=threads)
+    except BaseException:
+        if out is None:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
+    if out is None:
+        weakref.finalize(model, shutil.rmtree, folder, ignore_errors=True)
+    for warning in model.info()["training"]["warnings"]:
+        warnings.warn(warning, TrainingWarning, stacklevel=2)
+    return model
+
+
+def _installed(package: str) -> bool:
+    try:
+        return find_spec(package) is not None
+    except ImportError:  # an import hook's way of saying no
+        return False

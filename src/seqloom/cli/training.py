@@ -1,0 +1,107 @@
+"""The `train` command."""
+
+import sys
+import time
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from seqloom import api
+from seqloom.cli import options
+from seqloom.cli.output import print_rich, results
+from seqloom.data.metrics import Evaluation
+from seqloom.display import headline, kept_epoch, label_table, warn
+from seqloom.errors import InputError, TrainingWarning
+
+_INTERRUPTED = 130
+_SETTINGS = "Settings"
+
+
+def train(
+    task: Annotated[str, Argument(help="tag (entities, parts of speech) or classify.")],
+    files: Annotated[list[Path], Argument(help="Labelled data: CoNLL columns, CoNLL-U, JSON Lines or CSV.")],
+    out: Annotated[Path, Option(help="The folder to save the model in.")],
+    dev: Annotated[Path | None, Option(help="Data to pick the best epoch on; by default a tenth is held out.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model, or an unfinished run.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
+    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
+    device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
+    threads: options.Threads = None,
+    encoder: Annotated[str | None, Option(help="The network: bilstm.", rich_help_panel=_SETTINGS)] = None,
+    vectors: Annotated[
+        str | None,
+        Option(
+            help="A Hugging Face model's name or folder, or none; by default, one that suits the data's script.",
+            rich_help_panel=_SETTINGS,
+        ),
+    ] = None,
+    epochs: Annotated[int | None, Option(help="The most epochs to train for.", rich_help_panel=_SETTINGS)] = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same model.", rich_help_panel=_SETTINGS)] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Any other setting, such as head=crf, layers=2 or class_weights=balanced. May be repeated.",
+            rich_help_panel=_SETTINGS,
+        ),
+    ] = None,
+    format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    label_separator: options.LabelSeparator = None,
+) -> None:
+    """Train a model on labelled data, and save it."""
+    started = time.monotonic()
+    flags: dict[str, Any] = {
+        "dev": dev,
+        "out": out,
+        "overwrite": overwrite,
+        "resume": resume,
+        "quiet": quiet,
+        "device": device,
+        "threads": threads,
+        "format": format,
+        "encoding": encoding,
+        "text_column": text_column,
+        "label_column": label_column,
+        "label_separator": label_separator,
+    }
+    named = {"encoder": encoder, "vectors": vectors, "epochs": epochs, "seed": seed}
+    flags |= {name: value for name, value in named.items() if value is not None}
+    settings = _parse_assignments(assignments or [], taken=flags)
+    try:
+        with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
+            info = api.train(task, files, **flags | settings).info()
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
+        raise Exit(_INTERRUPTED) from None
+
+    training = info["training"]
+    scores = Evaluation.from_dict(training["dev"])
+    with results():
+        print_rich(
+            "",
+            label_table(scores),
+            "",
+            f"Dev: {headline(scores)}, at {kept_epoch(training)}.",
+            f"Saved {out} ({info['bytes'] / 1e6:.1f} MB) after {time.monotonic() - started:.0f} s.",
+        )
+    for warning in training["warnings"]:
+        warn(warning)
+
+
+def _parse_assignments(assignments: list[str], *, taken: dict[str, Any]) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals:
+            raise InputError(f"--set {assignment}: there is no value. Write KEY=VALUE, such as --set head=crf.")
+        if name in taken:
+            raise InputError(f"--set {assignment}: use --{name.replace('_', '-')} alone for this.")
+        settings[name] = value
+    return settings

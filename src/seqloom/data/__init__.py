@@ -1,0 +1,1 @@
+"""Examples: reading them, holding some out, and scoring predictions against them."""

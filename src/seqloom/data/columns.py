@@ -1,0 +1,139 @@
+"""One word a line, with blank lines between sentences: CoNLL columns, CoNLL-U and Universal NER."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+from seqloom.data.example import Example
+from seqloom.data.files import Reading
+from seqloom.errors import InputError
+from seqloom.text.tokens import join_words, locate_words
+
+# "#" alone and "#hashtag" are words. In plain columns, only "# key = value" is a comment.
+_METADATA = re.compile(r"# ?([\w.:-]+(?: id)?) = (.*)")
+_WORD_NUMBER = re.compile(r"\d+([-.]\d+)?")
+_CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_HEADERS = {"token", "tokens", "word", "words"}, {"tag", "tags", "label", "labels", "ner", "ner_tag", "pos"}
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+
+    def fields(self) -> list[str]:
+        if "\t" in self.text:
+            return [field.strip(" ") for field in self.text.split("\t")]
+        # Only the ASCII space parts columns: a full-width one is a word in Chinese corpora.
+        fields = [field for field in self.text.split(" ") if field]
+        return [" ", *fields] if len(fields) == 1 and self.text[0] == " " else fields
+
+
+@dataclass(frozen=True)
+class _Layout:
+    numbered: bool
+    """Words are numbered, and any line that starts with # is a comment."""
+    columns: int
+    word: int
+    tag: int | None
+
+
+def read_columns(lines: Iterable[str], name: str, reading: Reading, *, labelled: bool) -> Iterator[Example]:
+    layout, document = None, None
+    for block in _blocks(lines):
+        metadata = {found[1]: found[2] for line in block if (found := _METADATA.match(line.text))}
+        if "newdoc id" in metadata or block[0].text.startswith("-DOCSTART-"):
+            document = metadata.get("newdoc id", f"{name}:{block[0].number}")
+        rows = [line for line in block if not (line.text.startswith("-DOCSTART-") or _METADATA.match(line.text))]
+        if rows and layout is None and _is_header(rows[0]):
+            rows = rows[1:]
+        if layout is None and not all(line.text.startswith("# ") for line in rows):
+            layout = _recognise_layout(rows, name, reading, labelled=labelled)
+        if layout is None or not (words := list(_words(rows, layout, name))):
+            continue
+        strings = [word for _, word, _ in words]
+        text = metadata.get("text", "")
+        extents = locate_words(text, strings) if text else None
+        real_spacing = extents is not None
+        if extents is None:
+            text, extents = join_words(strings)
+        yield Example(
+            text=text,
+            place=f"{name}:{words[0][0]}",
+            id=metadata.get("sent_id"),
+            document=document,
+            words=extents,
+            real_spacing=real_spacing,
+            tags=tuple(tag for _, _, tag in words) if labelled else None,
+        )
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[list[_Line]]:
+    block: list[_Line] = []
+    for number, line in enumerate(chain(lines, [""]), 1):
+        text = line.rstrip("\r\n\t ")
+        if block and (not text or text.startswith("-DOCSTART-")):
+            yield block
+            block = []
+        if text:
+            block.append(_Line(number, text))
+
+
+def _is_header(line: _Line) -> bool:
+    fields = line.fields()
+    return fields[0].lower() in _HEADERS[0] and len(fields) > 1 and fields[-1].lower() in _HEADERS[1]
+
+
+def _recognise_layout(rows: list[_Line], name: str, reading: Reading, *, labelled: bool) -> _Layout:
+    """Read the layout off the first sentence."""
+    fields = [line.fields() for line in rows if not line.text.startswith("#")]
+    numbers = [row[0] for row in fields if len(row) >= 3 and _WORD_NUMBER.fullmatch(row[0])]
+    counted = [number for number in numbers if number.isdigit()]
+    numbered = len(numbers) == len(fields) and counted[:2] in (["1"], ["1", "2"])
+    columns = len(fields[0] if numbered else rows[0].fields())
+    is_conllu = numbered and columns == len(_CONLLU_COLUMNS)
+    if numbered and not is_conllu:
+        columns = 3  # Universal NER; the columns after the tag are optional
+
+    chosen = reading.label_column
+    if not labelled:
+        tag = None
+    elif chosen is None:
+        tag = _CONLLU_COLUMNS.index("upos") if is_conllu else max(columns - 1, 1)
+    elif is_conllu and chosen.lower() in _CONLLU_COLUMNS:
+        tag = _CONLLU_COLUMNS.index(chosen.lower())
+    elif chosen.isdecimal() and int(chosen) > 0:
+        tag = int(chosen) - 1
+    else:
+        raise InputError(
+            f"{name}: no column is called '{chosen}'. Give --label-column a number, counting from 1, "
+            "or for CoNLL-U a name such as upos or xpos."
+        )
+    return _Layout(numbered, max(columns, (tag or 0) + 1), word=int(numbered), tag=tag)
+
+
+def _words(rows: list[_Line], layout: _Layout, name: str) -> Iterator[tuple[int, str, str]]:
+    """Each word's line number, text and tag."""
+    for line in rows:
+        if layout.numbered and line.text.startswith("#"):
+            continue
+        fields = line.fields()
+        found = len(fields)
+        if found < layout.columns or (found > layout.columns and not layout.numbered):
+            advice = (
+                "Is the tag missing?"
+                if found < layout.columns
+                else "Each line holds one word and its tag; part the columns by tabs if words hold spaces."
+            )
+            raise InputError(
+                f"{name}:{line.number}: found {found} column{'s' * (found != 1)}, expected {layout.columns}. {advice}"
+            )
+        if layout.numbered and not fields[0].isdigit():
+            if _WORD_NUMBER.fullmatch(fields[0]):
+                continue  # a range over the words that follow, or a word that is only implied
+            raise InputError(f"{name}:{line.number}: the word's number is missing from the first column. Add it.")
+        tag = "" if layout.tag is None else fields[layout.tag]
+        if layout.tag is not None and not tag:
+            raise InputError(f"{name}:{line.number}: column {layout.tag + 1} is empty. Is the tag missing?")
+        yield line.number, fields[layout.word], tag

@@ -1,0 +1,100 @@
+"""Scores for predictions against labelled examples. All lie between 0 and 1."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from statistics import fmean
+from typing import Any, TypeVar
+
+from seqloom.data.example import Example, Span
+
+_Item = TypeVar("_Item", str, Span)
+
+
+@dataclass(frozen=True)
+class LabelScore:
+    precision: float
+    recall: float
+    f1: float
+    support: int
+    """How often the label is in the data."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """What `evaluate` prints. A score that does not apply to the task is None."""
+
+    f1: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    accuracy: float | None = None
+    macro_f1: float | None = None
+    micro_f1: float | None = None
+    examples: int
+    labels: dict[str, LabelScore]
+    warnings: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> "Evaluation":
+        labels = {label: LabelScore(**score) for label, score in values["labels"].items()}
+        return replace(cls(**values), labels=labels)
+
+
+def score_spans(examples: Sequence[Example], predicted: Iterable[Collection[Span]], *, per_word: bool) -> Evaluation:
+    """A span is right when its start, end and label all are. With a span for each word, that is accuracy."""
+    pairs = (
+        (
+            example.spans or (),
+            [span for span in spans if example.annotated is None or span.label in example.annotated],
+        )
+        for example, spans in zip(examples, predicted, strict=True)
+    )
+    overall, labels = _tally(pairs)
+    if per_word:
+        return Evaluation(accuracy=overall.recall, examples=len(examples), labels=labels)
+    return Evaluation(
+        f1=overall.f1,
+        precision=overall.precision,
+        recall=overall.recall,
+        examples=len(examples),
+        labels=labels,
+    )
+
+
+def score_classes(
+    examples: Sequence[Example], predicted: Iterable[Collection[str]], *, multi_label: bool
+) -> Evaluation:
+    """Accuracy counts the texts whose labels are all right. Macro F1 averages over true and predicted labels."""
+    pairs = [(example.labels or (), labels) for example, labels in zip(examples, predicted, strict=True)]
+    overall, labels = _tally(pairs)
+    return Evaluation(
+        accuracy=fmean(set(gold) == set(guess) for gold, guess in pairs),
+        macro_f1=fmean([score.f1 for score in labels.values()] or [0.0]),
+        micro_f1=overall.f1 if multi_label else None,
+        examples=len(examples),
+        labels=labels,
+    )
+
+
+def _tally(
+    pairs: Iterable[tuple[Collection[_Item], Collection[_Item]]],
+) -> tuple[LabelScore, dict[str, LabelScore]]:
+    """The score over all items, and for each label."""
+    right, guessed, wanted = Counter[str](), Counter[str](), Counter[str]()
+    for gold, guess in pairs:
+        for counter, items in ((right, set(gold) & set(guess)), (guessed, guess), (wanted, gold)):
+            counter.update(item.label if isinstance(item, Span) else item for item in items)
+    labels = {label: _score(right[label], guessed[label], wanted[label]) for label in sorted(wanted | guessed)}
+    return _score(right.total(), guessed.total(), wanted.total()), labels
+
+
+def _score(right: int, guessed: int, wanted: int) -> LabelScore:
+    return LabelScore(
+        precision=right / max(guessed, 1),
+        recall=right / max(wanted, 1),
+        f1=2 * right / max(guessed + wanted, 1),
+        support=wanted,
+    )

@@ -1,0 +1,80 @@
+"""Scores and models as a person reads them in a terminal."""
+
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from seqloom.data.metrics import Evaluation
+
+METRIC_NAMES = {
+    "f1": "F1",
+    "precision": "precision",
+    "recall": "recall",
+    "accuracy": "accuracy",
+    "macro_f1": "macro F1",
+    "micro_f1": "micro F1",
+}
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Labels and paths are users' text, so nothing in them is taken for markup, and no line is folded."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """Control characters as escapes, so that a label cannot command the terminal."""
+    return "".join(char if char.isprintable() or char == "\u3000" else ascii(char)[1:-1] for char in text)
+
+
+def warn(message: str) -> None:
+    console(stderr=True).print(f"Warning: {printable(message)}", style="yellow")
+
+
+def label_table(evaluation: Evaluation) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column("label", overflow="fold")
+    for title in ("precision", "recall", "F1", "support"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for label, score in evaluation.labels.items():
+        shares = (f"{100 * share:.1f}" for share in (score.precision, score.recall, score.f1))
+        table.add_row(printable(label), *shares, f"{score.support:,}")
+    return table
+
+
+def headline(evaluation: Evaluation) -> str:
+    scores = evaluation.to_dict()
+    parts = [f"{title} {100 * scores[name]:.2f}" for name, title in METRIC_NAMES.items() if name in scores]
+    return f"{', '.join(parts)} on {evaluation.examples:,} text{'s' * (evaluation.examples != 1)}"
+
+
+def kept_epoch(training: dict[str, Any]) -> str:
+    return f"epoch {training['best_epoch']} of {len(training['history'])}"
+
+
+def info_table(info: dict[str, Any]) -> Table:
+    training = info["training"]
+    kind = ", a tag for each word" if info.get("per_word") else ", multi-label" if info.get("multi_label") else ""
+    settings = {name: value for name, value in info["settings"].items() if name not in ("encoder", "vectors")}
+    rows = {
+        "task": info["task"] + kind,
+        f"labels ({len(info['labels'])})": ", ".join(info["labels"]),
+        "encoder": info["encoder"],
+        "vectors": ", ".join(info["vectors"]) or "none",
+        "parameters": f"{info['parameters']:,} trained",
+        "size": f"{info['bytes'] / 1e6:.1f} MB",
+        "trained on": f"{training['examples']:,} texts; kept {kept_epoch(training)}",
+        "dev": headline(Evaluation.from_dict(training["dev"])),
+        "warnings": " ".join(training["warnings"]),
+        "settings": " ".join(f"{name}={str(value).lower()}" for name, value in settings.items()),
+        "format": f"{info['format']}, written by seqloom {info['written_by']}",
+        "fingerprint": info["fingerprint"][:16],
+    }
+    table = Table(box=None, show_header=False, pad_edge=False)
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold", no_wrap=False)
+    for title, text in rows.items():
+        if text:
+            table.add_row(title, printable(text))
+    return table

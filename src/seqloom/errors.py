@@ -1,0 +1,44 @@
+"""Errors that the user can mend. Each message says where, what, and what to do next."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """A file, a setting or a model is not usable as given. The command line exits with status 2."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """A feature needs packages that the core install leaves out."""
+
+    def __init__(self, work: str, extra: str, missing: str) -> None:
+        super().__init__(
+            f"{work} needs the '{extra}' extra ({missing} is not installed). In a clone of seqloom, run "
+            f'pip install ".[{extra}]"; from elsewhere, pip install "seqloom[{extra}] @ git+URL" '
+            "with the repository's URL."
+        )
+
+
+class TrainingWarning(UserWarning):
+    """The model was saved, but may not be what its owner hopes."""
+
+
+def offer(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choice nearest to a mistyped word, or else lists them all."""
+    names = list(choices)
+    nearest = get_close_matches(word, names, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """Name `path` when a write fails; the system's own error for a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot write: {error.strerror or error}. "
+            "Free some space or choose a place that you can write to, then run again."
+        ) from error

@@ -1,0 +1,18 @@
+"""PyTorch layers. They take `(batch, time, width)` floats and a mask that is true at real steps, with padding
+at the end of each row, and know nothing of files or tasks."""
+
+from seqloom.nn.embedding import TokenEmbedding
+from seqloom.nn.encoders import ENCODERS, BiLSTM, Encoder
+from seqloom.nn.heads import CRFHead, SoftmaxHead
+from seqloom.nn.pooling import POOLINGS, MaxPooling
+
+__all__ = [
+    "ENCODERS",
+    "POOLINGS",
+    "BiLSTM",
+    "CRFHead",
+    "Encoder",
+    "MaxPooling",
+    "SoftmaxHead",
+    "TokenEmbedding",
+]

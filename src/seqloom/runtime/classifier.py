@@ -1,0 +1,81 @@
+"""One label, or several, for the whole of a text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from seqloom.data.example import Example
+from seqloom.data.metrics import Evaluation, score_classes
+from seqloom.runtime.model import Model
+from seqloom.runtime.results import Classified, MultiLabelled, rounded
+from seqloom.text.features import Occurrences, Vocabulary
+from seqloom.text.ngrams import NGrams
+from seqloom.text.tables import Floats
+from seqloom.text.windows import BATCH_TOKENS, group_by_length
+
+
+class Classifier(Model[Classified | MultiLabelled]):
+    @cached_property
+    def _ngrams(self) -> NGrams | None:
+        tensors = self._folder.tensors
+        return (
+            NGrams(Vocabulary(tensors["ngrams.keys"]), tensors["ngrams.rarity"]) if "ngrams.keys" in tensors else None
+        )
+
+    def _logits(self, tokens: Occurrences) -> Floats:
+        """(texts, labels). The encoder sums up each window, and the head each text's windows."""
+        windows = tokens.windows
+        # With nothing to read, a text gets the labels' shares in the training data.
+        logits = np.tile(self._folder.tensors["prior"], (len(windows.texts), 1))
+        groups = group_by_length(windows.lengths, BATCH_TOKENS)
+        if not groups:
+            return logits
+        vectors_at = self._lookup.embed(tokens)
+        pooled = [
+            self._graphs["encoder"](vectors=vectors_at(batch.positions), mask=batch.mask, middle=batch.middle)
+            for batch in map(windows.batch, groups)
+        ]
+        summaries = np.concatenate(pooled)[np.argsort(np.concatenate(groups))]
+        for texts in group_by_length(windows.counts, BATCH_TOKENS):
+            own, mask = windows.of_texts(texts)
+            logits[texts] = self._graphs["head"](summaries=summaries[own], mask=mask)
+
+        if self._ngrams is not None:
+            bags, table = self._ngrams.bags(tokens), self._folder.table("votes.table.weight")
+            for text, (start, end) in enumerate(pairwise(bags.bounds.tolist())):
+                if windows.counts[text]:
+                    votes = np.einsum("n,nl->l", bags.weights[start:end], table[bags.rows[start:end]])
+                    logits[text] = (logits[text] + votes + self._folder.tensors["votes.bias"]) / 2
+        return logits
+
+    def _answer(self, examples: Sequence[Example], tokens: Occurrences) -> list[Classified | MultiLabelled]:
+        logits = self._logits(tokens).astype(np.float64)
+        multi_label = self._manifest.multi_label
+        totals = np.logaddexp(0, logits) if multi_label else np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        order = np.argsort(-logits, axis=1, kind="stable")
+        ranked = rounded(np.take_along_axis(np.exp(logits - totals), order, axis=1))
+        names = np.array(self.labels, dtype=object)[order].tolist()
+
+        results: list[Classified | MultiLabelled] = []
+        for example, labels, probabilities in zip(examples, names, ranked, strict=True):
+            scores = dict(zip(labels, probabilities, strict=True))
+            if multi_label:
+                likely = [label for label, score in scores.items() if score > 0.5]
+                results.append(MultiLabelled(text=example.text, id=example.id, labels=likely, scores=scores))
+            else:
+                results.append(
+                    Classified(
+                        text=example.text,
+                        id=example.id,
+                        label=labels[0],
+                        score=probabilities[0],
+                        scores=scores,
+                    )
+                )
+        return results
+
+    def _score(self, examples: Sequence[Example], results: Sequence[Classified | MultiLabelled]) -> Evaluation:
+        predicted = (result.labels if isinstance(result, MultiLabelled) else [result.label] for result in results)
+        return score_classes(examples, predicted, multi_label=self._manifest.multi_label)

@@ -1,0 +1,153 @@
+"""The model folder: a manifest, one file of weights, ONNX graphs and the pretrained tables' tokenizers."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from seqloom.errors import InputError
+from seqloom.text.tables import PieceTable, Table
+from seqloom.version import __version__
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+WEIGHTS = "weights.safetensors"
+OWN_FILES = re.compile(r"manifest\.json|weights\.safetensors|pieces-\d+\.json|(encoder|head)\.onnx")
+
+_DTYPES = {"F32": np.float32, "I8": np.int8, "I64": np.int64}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    task: str
+    labels: list[str]
+    per_word: bool = False
+    multi_label: bool = False
+    settings: dict[str, Any]
+    vectors: list[str]
+    """Where each pretrained table came from."""
+    graphs: dict[str, dict[str, Any]]
+    """Each graph's file, inputs and outputs."""
+    parameters: int
+    """Those that were trained; pretrained tables are not counted."""
+    training: dict[str, Any]
+
+
+def table_tensors(name: str, table: Table) -> dict[str, NDArray[Any]]:
+    return {f"{name}.codes": table.codes, f"{name}.scales": table.scales}
+
+
+def model_files(
+    tensors: Mapping[str, NDArray[Any]], graphs: Mapping[str, bytes], pretrained: list[PieceTable]
+) -> dict[str, bytes]:
+    """The contents of a model's files, all but the manifest, by name."""
+    tensors, files = dict(tensors), dict(graphs)
+    for index, pieces in enumerate(pretrained):
+        tensors |= table_tensors(f"pretrained.{index}", pieces.table)
+        files[f"pieces-{index}.json"] = pieces.tokenizer_json.encode()
+    contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    return files | {WEIGHTS: safetensors.numpy.save(contiguous)}
+
+
+def manifest_file(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
+    """The manifest, sealed with each file's checksum and a fingerprint of the whole."""
+    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
+    record = {"format": FORMAT, "written_by": __version__, **asdict(manifest), "files": checksums}
+    sealed = json.dumps(record | {"fingerprint": _fingerprint(record)}, ensure_ascii=False, indent=1)
+    return sealed.encode(errors="backslashreplace") + b"\n"
+
+
+def _fingerprint(record: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+
+
+class Folder:
+    """A model folder whose format we know and whose files are whole."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        record = self._read_manifest()
+        self.fingerprint: str = record.pop("fingerprint", "")
+        if self.fingerprint != _fingerprint(record):
+            raise self._damaged(MANIFEST, "it was changed after it was written")
+        self.format: int = record.pop("format")
+        self.written_by: str = record.pop("written_by")
+        checksums = record.pop("files")
+        self.file_names: list[str] = [MANIFEST, *checksums]
+        for name, checksum in checksums.items():
+            self._verify(name, checksum)
+        self.size = sum((path / name).stat().st_size for name in self.file_names)
+        self.manifest = Manifest(**record)
+        self.tensors = _map_tensors(path / WEIGHTS)
+
+    def table(self, name: str) -> Table:
+        return Table(self.tensors[f"{name}.codes"], self.tensors[f"{name}.scales"])
+
+    def pretrained(self) -> list[PieceTable]:
+        return [
+            PieceTable(
+                source,
+                (self.path / f"pieces-{index}.json").read_text(encoding="utf-8"),
+                self.table(f"pretrained.{index}"),
+            )
+            for index, source in enumerate(self.manifest.vectors)
+        ]
+
+    def _read_manifest(self) -> dict[str, Any]:
+        try:
+            record = json.loads((self.path / MANIFEST).read_bytes())
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise self._not_a_model() from error
+        except OSError as error:
+            raise self._damaged(MANIFEST, str(error.strerror)) from error
+        except (ValueError, RecursionError) as error:
+            raise self._damaged(MANIFEST, "it is not valid JSON") from error
+        if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+            raise self._damaged(MANIFEST, "it names no format")
+        if record["format"] > FORMAT:
+            raise InputError(
+                f"{self.path}: the model is in format {record['format']}, from a newer seqloom; "
+                f"version {__version__} reads formats up to {FORMAT}. Upgrade seqloom."
+            )
+        return record
+
+    def _verify(self, name: str, checksum: str) -> None:
+        if not OWN_FILES.fullmatch(name):
+            raise self._damaged(MANIFEST, f"it names a foreign file, {name}")
+        try:
+            with (self.path / name).open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
+                    raise self._damaged(name, "it does not match its checksum")
+        except OSError as error:
+            raise self._damaged(name, str(error.strerror)) from error
+
+    def _not_a_model(self) -> InputError:
+        if self.path.suffix == ".partial" or Path(f"{self.path}.partial").exists():
+            cause = "its training has not finished. Wait for it, or run that command again with --resume."
+        elif not self.path.exists():
+            cause = "there is no such folder. Check the path, or make a model with `seqloom train`."
+        else:
+            cause = f"it holds no {MANIFEST}. Name the folder that `seqloom train --out` wrote."
+        return InputError(f"{self.path}: not a model: {cause}")
+
+    def _damaged(self, name: str, cause: str) -> InputError:
+        return InputError(
+            f"{self.path / name}: the model is damaged: {cause}. Copy the whole folder again, or train it anew."
+        )
+
+
+def _map_tensors(path: Path) -> dict[str, NDArray[Any]]:
+    """Read-only views of a safetensors file. Its library copies each tensor; processes can share a map."""
+    raw = np.asarray(np.memmap(path, mode="r"))
+    start = 8 + int.from_bytes(raw[:8].tobytes(), "little")
+    return {
+        name: raw[start:][slice(*entry["data_offsets"])].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+        for name, entry in json.loads(raw[8:start].tobytes()).items()
+    }

@@ -1,0 +1,18 @@
+"""The predictor for each task."""
+
+from typing import Any
+
+from seqloom.errors import InputError
+from seqloom.runtime.classifier import Classifier
+from seqloom.runtime.folder import Folder
+from seqloom.runtime.model import Model
+from seqloom.runtime.tagger import Tagger
+
+_MODELS: dict[str, type[Model[Any]]] = {"tag": Tagger, "classify": Classifier}
+
+
+def open_model(folder: Folder, *, threads: int | None, truncate: int | None = None) -> Model[Any]:
+    task = folder.manifest.task
+    if task not in _MODELS:
+        raise InputError(f"{folder.path}: the task '{task}' is from a newer seqloom. Upgrade seqloom.")
+    return _MODELS[task](folder, threads=threads, truncate=truncate)

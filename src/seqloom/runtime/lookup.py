@@ -1,0 +1,64 @@
+"""The embedding layer in NumPy: from tokens to the float vectors that a graph takes."""
+
+from collections.abc import Callable
+from threading import Lock
+
+import numpy as np
+
+from seqloom.runtime.folder import Folder
+from seqloom.text.features import Occurrences, Vocabulary, token_keys
+from seqloom.text.tables import Floats, pretrained_vectors
+from seqloom.text.windows import Indices
+
+CACHED_TOKENS = 2**16
+
+
+class Lookup:
+    """Most of a token's vector does not depend on its place, so that part is computed once and cached."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._pretrained = folder.pretrained()
+        self._vocabulary = Vocabulary(folder.tensors["features.keys"])
+        self._features = folder.table("embedding.features.weight")
+        self._projection = folder.tensors.get("embedding.projection.weight")
+        self._slots: dict[str, int] = {}
+        self._cache = np.empty((CACHED_TOKENS, self._features.width), dtype=np.float32)
+        self._lock = Lock()
+
+    def embed(self, tokens: Occurrences) -> Callable[[Indices], Floats]:
+        """A function from positions to their vectors. A long text's vectors never all exist at once."""
+        by_form = self._cached(tokens.forms)
+        context = self._vocabulary.rows(tokens.context_keys())
+        known = [rows for rows in context.T if rows.any()]
+
+        def vectors_at(positions: Indices) -> Floats:
+            vectors = by_form[tokens.form_at[positions]]
+            for rows in known:
+                vectors += self._features[rows[positions]]
+            return vectors
+
+        return vectors_at
+
+    def _cached(self, forms: list[str]) -> Floats:
+        if len(forms) > CACHED_TOKENS:
+            starts = range(0, len(forms), CACHED_TOKENS)
+            return np.concatenate([self._cached(forms[start : start + CACHED_TOKENS]) for start in starts])
+        with self._lock:
+            new = [form for form in dict.fromkeys(forms) if form not in self._slots]
+            if len(self._slots) + len(new) > CACHED_TOKENS:
+                self._slots.clear()
+                new = list(dict.fromkeys(forms))
+            if new:
+                slots = range(len(self._slots), len(self._slots) + len(new))
+                self._cache[slots.start : slots.stop] = self._compute(new)
+                self._slots.update(zip(new, slots, strict=True))
+            return self._cache[list(map(self._slots.__getitem__, forms))]
+
+    def _compute(self, forms: list[str]) -> Floats:
+        vectors = np.zeros((len(forms), self._features.width), dtype=np.float32)
+        for rows in self._vocabulary.rows(token_keys(forms)).T:
+            vectors += self._features[rows]
+        if self._projection is not None:
+            # A product for each token: one large product would round a token by the company that it came in.
+            vectors += (self._projection @ pretrained_vectors(self._pretrained, forms)[:, :, None])[:, :, 0]
+        return vectors

@@ -1,0 +1,81 @@
+"""What `predict` returns. The keys of the JSON are these classes' attributes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def rounded(probabilities: NDArray[Any]) -> list[Any]:
+    """Six decimals: those beyond are rounding noise."""
+    return np.clip(probabilities.astype(np.float64), 0, 1).round(6).tolist()
+
+
+@dataclass(slots=True)
+class ScoredSpan:
+    start: int
+    end: int
+    label: str
+    text: str
+    score: float
+    """The probability of exactly this span with this label."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "start": self.start,
+            "end": self.end,
+            "label": self.label,
+            "text": self.text,
+            "score": self.score,
+        }
+
+
+@dataclass(slots=True, kw_only=True)
+class Result:
+    text: str
+    id: Any = None
+    dropped_tokens: int = 0
+    """How many tokens at the end went unread, which happens only when truncation is asked for."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The line that the command prints."""
+        row = {} if self.id is None else {"id": self.id}
+        row |= {"text": self.text, **self._answer()}
+        return row | {"dropped_tokens": self.dropped_tokens} if self.dropped_tokens else row
+
+    def _answer(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+@dataclass(slots=True, kw_only=True)
+class Tagged(Result):
+    spans: list[ScoredSpan]
+    tokens: list[str] | None = None
+    tags: list[str] | None = None
+    """With `tokens`, when tokens were given or the tags are per word. Entities are in BIO."""
+
+    def _answer(self) -> dict[str, Any]:
+        answer = {"spans": [span.to_dict() for span in self.spans]}
+        return answer if self.tokens is None else answer | {"tokens": self.tokens, "tags": self.tags}
+
+
+@dataclass(slots=True, kw_only=True)
+class Classified(Result):
+    label: str
+    score: float
+    scores: dict[str, float]
+    """Every label's probability, highest first."""
+
+    def _answer(self) -> dict[str, Any]:
+        return {"label": self.label, "score": self.score, "scores": self.scores}
+
+
+@dataclass(slots=True, kw_only=True)
+class MultiLabelled(Result):
+    labels: list[str]
+    """Those whose score is over one half."""
+    scores: dict[str, float]
+
+    def _answer(self) -> dict[str, Any]:
+        return {"labels": self.labels, "scores": self.scores}

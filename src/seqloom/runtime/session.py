@@ -1,0 +1,35 @@
+"""ONNX Runtime, with its telemetry off."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from seqloom.errors import InputError
+from seqloom.text.tables import Floats
+
+
+def usable_threads(threads: int | None) -> int:
+    """The number asked for or, by default, every core that this process may run on."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise InputError(f"--threads: {threads} is too few. Give 1 or more.")
+    return threads
+
+
+class Graph:
+    """One exported graph with one output."""
+
+    def __init__(self, path: Path, *, threads: int) -> None:
+        import onnxruntime  # only now, well after the package has set ORT_DISABLE_TELEMETRY
+
+        onnxruntime.disable_telemetry_events()  # Windows' own tracing ignores that variable
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # a plan is kept for every shape seen, and ours keep changing
+        self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+
+    def __call__(self, **inputs: NDArray[Any]) -> Floats:
+        return self._session.run(None, inputs)[0]

@@ -1,0 +1,110 @@
+"""A model folder appears whole or not at all. Until then the work lives in `OUT.partial`, under a lock."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from seqloom.errors import InputError, writing
+from seqloom.runtime.folder import OWN_FILES
+
+_FILE_BROWSERS_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+class Stage:
+    """The unfinished work for one destination."""
+
+    def __init__(self, out: Path, *, overwrite: bool) -> None:
+        self.out = out
+        self.overwrite = overwrite
+        # Beside the real folder, even if `out` is a link, so that renaming stays within one file system.
+        self._target = out.resolve()
+        self.partial = Path(f"{self._target if out.is_symlink() or not out.name else out}.partial")
+        self.checkpoint = self.partial / "checkpoint.safetensors"
+        self.model = self.partial / "model"
+        self._replaced = self.partial / "replaced"
+
+    def check_destination(self) -> None:
+        if not self.out.exists():
+            return
+        if not self.out.is_dir():
+            raise InputError(f"{self.out}: this is a file, and a model is a folder. Choose another --out.")
+        names = sorted({entry.name for entry in self.out.iterdir()} - _FILE_BROWSERS_LITTER)
+        if foreign := [name for name in names if not OWN_FILES.fullmatch(name)]:
+            raise InputError(
+                f"{self.out}: already exists and holds {foreign[0]}, which is no part of a model. Not even "
+                "--overwrite deletes other files. Move them away, or choose another --out."
+            )
+        if names and not self.overwrite:
+            raise InputError(f"{self.out}: already exists. Add --overwrite to replace it, or choose another --out.")
+
+    def write_model(self, files: Mapping[str, bytes]) -> None:
+        for name, content in files.items():
+            write_whole(self.model / name, content)
+
+    def publish(self) -> None:
+        self.check_destination()  # again: training takes long enough for a folder to appear
+        with writing(self.out):
+            if self._target.exists():
+                self._target.rename(self._replaced)
+            self.model.rename(self._target)
+        self.checkpoint.unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        """Leave only the checkpoint. A model that was moved aside and never replaced goes back."""
+        if self._replaced.exists() and not self._target.exists():
+            self._replaced.rename(self._target)
+        for folder in (self._replaced, self.model):
+            shutil.rmtree(folder, ignore_errors=True)
+        _unfinished(self.checkpoint).unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(out: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Stage]:
+    """Check the destination and lock its stage. Afterwards only a checkpoint keeps `OUT.partial` alive."""
+    stage = Stage(out, overwrite=overwrite)
+    for path in inputs:
+        if any(path.resolve().is_relative_to(folder.resolve()) for folder in (out, stage.partial)):
+            raise InputError(f"{out}: the input {path} is or lies inside this. Choose another --out.")
+    lock_file = stage.partial / "lock"
+    with writing(stage.partial):
+        stage.check_destination()
+        stage.partial.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(lock_file)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout as error:
+            raise InputError(
+                f"{stage.partial}: another process is writing this model. Wait for it, or choose another --out."
+            ) from error
+    try:
+        with writing(stage.partial):
+            stage.tidy()
+            stage.check_destination()
+        yield stage
+    finally:
+        with suppress(OSError):
+            stage.tidy()
+        lock.release()
+        if not stage.checkpoint.exists():
+            with suppress(OSError):
+                lock_file.unlink(missing_ok=True)
+                stage.partial.rmdir()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Put `content` on the disk under `path`, or leave what was there."""
+    with writing(path):
+        path.parent.mkdir(exist_ok=True)
+        with _unfinished(path).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        _unfinished(path).replace(path)
+
+
+def _unfinished(path: Path) -> Path:
+    return path.with_name(f"{path.name}.unfinished")

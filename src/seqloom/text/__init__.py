@@ -1,0 +1,1 @@
+"""Tokens, windows, tag schemes and features: everything that training and prediction must do alike."""

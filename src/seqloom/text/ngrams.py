@@ -1,0 +1,77 @@
+"""A whole text as TF-IDF weights over its words, word pairs and character n-grams."""
+
+from array import array
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqloom.text.features import ABSENT, Keys, Occurrences, Vocabulary, key
+from seqloom.text.windows import Indices
+
+
+class Bags(NamedTuple):
+    """Text `i` has the rows and weights from `bounds[i]` up to `bounds[i + 1]`."""
+
+    bounds: Indices
+    rows: Indices
+    weights: NDArray[np.float32]
+
+
+class NGrams:
+    def __init__(self, vocabulary: Vocabulary, rarity: NDArray[np.float32]) -> None:
+        self.vocabulary = vocabulary
+        self.rarity = rarity
+        """The inverse document frequency of each row."""
+
+    @classmethod
+    def learn(cls, texts: Occurrences, *, limit: int) -> "NGrams":
+        owners, keys = map(np.concatenate, zip(*_families(texts), strict=True))
+        vocabulary = Vocabulary.of_commonest(keys, least_count=1, limit=limit)
+        _, rows, _ = _count(owners, keys, vocabulary)
+        holding = np.maximum(np.bincount(rows, minlength=len(vocabulary)), 1)
+        return cls(vocabulary, (1 + np.log(len(texts.windows.texts) / holding)).astype(np.float32))
+
+    def bags(self, texts: Occurrences) -> Bags:
+        """Each family has unit length, so that a word's many character n-grams do not drown the word."""
+        families = []
+        for family in _families(texts):
+            owners, rows, counts = _count(*family, self.vocabulary)
+            weights = (1 + np.log(counts)) * self.rarity[rows]
+            families.append((owners, rows, weights / np.sqrt(np.bincount(owners, weights**2))[owners]))
+        owners, rows, weights = map(np.concatenate, zip(*families, strict=True))
+        order = np.argsort(owners, kind="stable")
+        bounds = np.searchsorted(owners[order], np.arange(len(texts.windows.bounds)))
+        return Bags(bounds, rows[order], weights[order].astype(np.float32))
+
+
+def _families(texts: Occurrences) -> list[tuple[Indices, Keys]]:
+    """The words and pairs, then the character n-grams, each with the text that it is in."""
+    bounds = texts.windows.bounds
+    lengths = np.diff(bounds)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    last = bounds[1:][lengths > 0] - 1
+    before, after = texts.pairs()
+    words = np.concatenate([owners, owners, owners[last]]), np.concatenate([texts.words, before, after[last]])
+
+    packed = [_character_keys(form) for form in texts.forms]
+    keys = np.frombuffer(b"".join(map(packed.__getitem__, texts.form_at.tolist())), dtype=np.int64)
+    sizes = np.array([len(form) // keys.itemsize for form in packed], dtype=np.intp)
+    return [words, (np.repeat(owners, sizes[texts.form_at]), keys)]
+
+
+@lru_cache(maxsize=2**16)
+def _character_keys(token: str) -> bytes:
+    if len(token) == 1:
+        return b""
+    marked = f"<{token.lower()}>"
+    grams = (marked[start : start + size] for size in (3, 4, 5) for start in range(len(marked) - size + 1))
+    return array("q", [key(8, gram) for gram in grams]).tobytes()
+
+
+def _count(owners: Indices, keys: Keys, vocabulary: Vocabulary) -> tuple[Indices, Indices, Indices]:
+    """Each distinct pair of a text and a known row, and how often it occurs."""
+    rows = vocabulary.rows(keys)
+    distinct, counts = np.unique((owners * len(vocabulary) + rows)[rows != ABSENT], return_counts=True)
+    return *np.divmod(distinct, len(vocabulary)), counts

@@ -1,0 +1,101 @@
+"""Tags as files write them: recognising the scheme, and turning tags into spans and back."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+
+from seqloom.text.tokens import Extent
+
+OUTSIDE = "O"
+PER_WORD = "per-word"
+"""The scheme of parts of speech and the like: every word is a span, labelled by its whole tag."""
+
+_PREFIXED = re.compile(r"([BIMELSU])[-_](.+)", re.DOTALL)
+_ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
+_UNTYPED = "SPAN"
+
+
+class StrayTagError(ValueError):
+    """A tag with no prefix among tags that have one, such as a zero typed for O."""
+
+    def __init__(self, tag: str) -> None:
+        super().__init__(tag)
+        self.tag = tag
+
+
+def recognise_scheme(sentences: Sequence[Sequence[str]]) -> str:
+    """Name the scheme of a file's tags: IO, IOB1, BIO, BIOES, BMES, BILOU or per-word."""
+    counts = Counter(chain.from_iterable(sentences))
+    outside = counts.pop(OUTSIDE, 0)
+    marked = [tag for tag in counts if _PREFIXED.fullmatch(tag)]
+    if not marked and "B" in counts and counts.keys() <= _ROLES.keys():
+        marked = list(counts)
+    plain = [tag for tag in counts if tag not in marked]
+    if outside < max(counts.values(), default=0) and sum(map(counts.__getitem__, plain)) > counts.total() / 2:
+        return PER_WORD
+    if marked and plain:
+        raise StrayTagError(min(plain, key=counts.__getitem__))
+
+    prefixes = {tag[0] for tag in marked}
+    for name, telling in (("BMES", "M"), ("BILOU", "LU"), ("BIOES", "ES")):
+        if prefixes & set(telling):
+            return name
+    if "B" not in prefixes:
+        return "IO"
+    # IOB1 writes B only to part two neighbours of one type.
+    only_parting = all(
+        split_tag(before)[1] == split_tag(tag)[1]
+        for tags in sentences
+        for before, tag in pairwise([OUTSIDE, *tags])
+        if tag[0] == "B"
+    )
+    return "IOB1" if only_parting else "BIO"
+
+
+def split_tag(tag: str) -> tuple[str, str | None]:
+    """An entity tag's role (B, I, E, S or O) and its type."""
+    if tag == OUTSIDE:
+        return OUTSIDE, None
+    if prefixed := _PREFIXED.fullmatch(tag):
+        return _ROLES[prefixed[1]], prefixed[2]
+    return (_ROLES[tag], _UNTYPED) if tag in _ROLES else ("I", tag)
+
+
+def tags_to_runs(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Each entity's first word, the word after its last, and its type.
+
+    One rule reads every scheme, as the CoNLL scorer does: an entity goes on through I and E tags of its type,
+    so an I that continues nothing begins one.
+    """
+    first, current = 0, None
+    for index, tag in enumerate([*tags, OUTSIDE]):
+        role, label = split_tag(tag)
+        if current is not None and (label != current or role in "BS"):
+            yield first, index, current
+            current = None
+        if current is None:
+            first, current = index, label
+        if current is not None and role in "ES":
+            yield first, index + 1, current
+            current = None
+
+
+def touched(starts: Sequence[int], ends: Sequence[int], start: int, end: int) -> range:
+    """The tokens or words, given by their sorted edges, that a stretch of characters overlaps."""
+    return range(bisect_right(ends, start), bisect_left(starts, end))
+
+
+def spans_to_tags(words: Sequence[Extent], spans: Iterable[tuple[int, int, str]], *, per_word: bool) -> list[str]:
+    """A BIO tag, or a plain one, for each word. A word that two spans touch goes to the first."""
+    starts, ends = [start for start, _ in words], [end for _, end in words]
+    tags = [OUTSIDE] * len(words)
+    free = 0
+    for start, end, label in spans:
+        covered = touched(starts, ends, start, end)
+        first = max(free, covered.start)
+        for index in range(first, covered.stop):
+            tags[index] = label if per_word else f"{'B' if index == first else 'I'}-{label}"
+        free = max(free, covered.stop)
+    return tags

@@ -1,0 +1,83 @@
+"""A run's whole state in one safetensors file, so that it can go on exactly where it was."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from seqloom.errors import InputError
+from seqloom.runtime.staging import write_whole
+from seqloom.training.task import Task
+from seqloom.version import __version__
+
+Parts = dict[str, dict[str, Tensor]]
+
+_START_OVER = "or leave out --resume and add --overwrite to start again."
+
+
+class Checkpoint:
+    """With no `path`, nothing is kept."""
+
+    def __init__(self, path: Path | None, task: Task[Any]) -> None:
+        self._path = path
+        self._identity = {"seqloom's version": __version__, "the task": task.name}
+        self._identity |= {f"the setting {name}": value for name, value in task.settings.to_dict(task.name).items()}
+        self._identity |= _digests(task)
+
+    def save(self, parts: Parts, progress: dict[str, Any]) -> None:
+        if self._path is not None:
+            tensors = {f"{part}/{name}": tensor for part in parts for name, tensor in parts[part].items()}
+            metadata = {"identity": json.dumps(self._identity), "progress": json.dumps(progress)}
+            write_whole(self._path, safetensors.torch.save(tensors, metadata))
+
+    def load(self) -> tuple[Parts, dict[str, Any]] | None:
+        """What was saved, unless nothing was. Refuses the state of a different run."""
+        if self._path is None or not self._path.exists():
+            return None
+        try:
+            with safe_open(self._path, framework="pt") as file:
+                identity, progress = (json.loads(file.metadata()[key]) for key in ("identity", "progress"))
+                parts: Parts = {}
+                for key in file.keys():  # noqa: SIM118
+                    part, name = key.split("/")
+                    parts.setdefault(part, {})[name] = file.get_tensor(key).clone()
+        except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self._path}: the checkpoint is damaged ({error}). Restore it from a copy, {_START_OVER}"
+            ) from error
+        for name, value in self._identity.items():
+            if identity.get(name) != value:
+                was = f" (it was {identity.get(name)})" if "setting" in name else ""
+                raise InputError(
+                    f"{self._path.parent}: cannot resume: {name} has changed{was}. "
+                    f"Run the same command on the same files, {_START_OVER}"
+                )
+        return parts, progress
+
+    def discard(self) -> None:
+        if self._path is not None:
+            self._path.unlink(missing_ok=True)
+
+
+def _digests(task: Task[Any]) -> dict[str, str]:
+    """Of what was read, so that a file may be moved or saved again without changing them."""
+    data, vectors = hashlib.sha256(), hashlib.sha256()
+    for inputs in (task.train, task.dev):
+        for example in inputs.examples:
+            annotated = None if example.annotated is None else sorted(example.annotated)
+            content = (
+                example.text,
+                example.words,
+                example.real_spacing,
+                example.spans,
+                annotated,
+                example.labels,
+            )
+            data.update(json.dumps(content).encode())
+    for pieces in task.pretrained:
+        vectors.update(pieces.tokenizer_json.encode())
+    return {"the input": data.hexdigest(), "the vectors' vocabulary": vectors.hexdigest()}

@@ -1,0 +1,151 @@
+"""Learning one label, or several, for a text.
+
+The network and a linear model over n-grams each learn from their own loss, and their logits are averaged.
+They make different mistakes, so together they beat both; under one loss they would lean on each other.
+"""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from seqloom.data.corpus import Corpus, labels_of, tally
+from seqloom.data.metrics import Evaluation, score_classes
+from seqloom.errors import InputError
+from seqloom.runtime.classifier import Classifier
+from seqloom.runtime.model import Model
+from seqloom.text.ngrams import Bags, NGrams
+from seqloom.text.tables import Floats
+from seqloom.text.windows import BATCH_TOKENS, Indices, group_by_length
+from seqloom.training.inputs import Inputs
+from seqloom.training.networks import ClassifierNetwork
+from seqloom.training.progress import Reporter
+from seqloom.training.settings import Settings
+from seqloom.training.task import GraphPlan, Task, majority_warnings
+
+MOST_LABELS = 5000
+_MOST_NGRAMS = 1_000_000
+_MOST_NGRAM_WEIGHTS = 20_000_000
+
+
+class Classification(Task[ClassifierNetwork]):
+    name = "classify"
+
+    def __init__(self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter) -> None:
+        super().__init__(corpus, dev, settings, reporter)
+        balanced = settings.class_weights == "balanced"
+        self.metric = "macro_f1" if balanced else "micro_f1" if self.multi_label else "accuracy"
+        self.lengths = np.diff(self.train.windows.bounds)
+
+        column = {label: index for index, label in enumerate(self.labels)}
+        self._targets = np.zeros((len(self.lengths), len(self.labels)), dtype=bool)
+        for row, example in zip(self._targets, self.train.examples, strict=True):
+            row[[column[label] for label in labels_of(example)]] = True
+        having = self._targets.sum(axis=0)
+        # Against the other texts for a label that stands alone, and against the average class otherwise.
+        others = np.maximum(len(self._targets) - having, 1) if self.multi_label else having.mean()
+        self._weights = (others / having if balanced else np.ones(len(having))).astype(np.float32)
+        self._prior = np.log(having / others).astype(np.float32)
+
+        limit = min(_MOST_NGRAMS, _MOST_NGRAM_WEIGHTS // len(self.labels))
+        self._ngrams = NGrams.learn(self.train.tokens, limit=limit) if settings.ngrams else None
+        self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
+
+    def check(self, corpus: Corpus, reporter: Reporter) -> None:
+        advice = "Check the file, or choose the labels' column with --label-column."
+        if len({frozenset(labels_of(example)) for example in corpus.examples if example.text.strip()}) < 2:
+            only = ", ".join(labels_of(corpus.examples[0]))
+            raise InputError(
+                f"{corpus.name}: only one class: every text is labelled '{only}', and a classifier needs two or "
+                f"more. {advice}"
+            )
+        if len(self.labels) > MOST_LABELS:
+            raise InputError(
+                f"{corpus.name}: {len(self.labels):,} different labels; a classifier takes {MOST_LABELS:,} "
+                f"at most. {advice}"
+            )
+        if empty := [example.place for example in corpus.examples if not example.text.strip()]:
+            reporter.warn(f"Empty texts, which teach nothing: {tally(empty)}.")
+
+    def _bags(self, inputs: Inputs) -> Bags | None:
+        return None if self._ngrams is None else self._ngrams.bags(inputs.tokens)
+
+    def build(self) -> ClassifierNetwork:
+        ngrams = 0 if self._ngrams is None else len(self._ngrams.vocabulary)
+        network = ClassifierNetwork(self.settings, len(self.labels), ngrams=ngrams, **self.sizes)
+        # Starting from the labels' shares spares the first steps from learning that most labels are rare.
+        for layer in filter(None, [network.head, network.votes]):
+            layer.bias.data.copy_(torch.from_numpy(self._prior + np.log(self._weights)))
+        return network
+
+    def loss(self, network: ClassifierNetwork, units: Indices) -> Tensor:
+        logits = _logits(network, self.train, self._train_bags, units)
+        targets = network.tensor(self._targets[units]).float().repeat(len(logits), 1)
+        weights = network.tensor(self._weights)
+        if self.multi_label:
+            return functional.binary_cross_entropy_with_logits(
+                logits.flatten(0, 1), targets, pos_weight=weights, reduction="sum"
+            )
+        return functional.cross_entropy(logits.flatten(0, 1), targets, weight=weights, reduction="sum")
+
+    def _all_logits(self, network: ClassifierNetwork, inputs: Inputs, bags: Bags | None) -> Floats:
+        logits = np.tile(self._prior, (len(inputs.examples), 1))
+        for texts in group_by_length(np.diff(inputs.windows.bounds), BATCH_TOKENS):
+            logits[texts] = _logits(network, inputs, bags, texts).mean(dim=0).numpy(force=True)
+        return logits
+
+    def evaluate(self, network: ClassifierNetwork) -> Evaluation:
+        predicted = (
+            [self.labels[index] for index in (np.flatnonzero(row > 0) if self.multi_label else [row.argmax()])]
+            for row in self._all_logits(network, self.dev, self._dev_bags)
+        )
+        return score_classes(self.dev.examples, predicted, multi_label=self.multi_label)
+
+    def judge(self, dev: Evaluation) -> list[str]:
+        [(commonest, _)] = Counter(frozenset(labels_of(example)) for example in self.train.examples).most_common(1)
+        constant = score_classes(self.dev.examples, [commonest] * len(self.dev.examples), multi_label=self.multi_label)
+        return majority_warnings(dev.accuracy, constant.accuracy or 0, ", ".join(sorted(commonest)))
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        tensors = super().tensors() | {"prior": self._prior}
+        if self._ngrams is not None:
+            tensors |= {"ngrams.keys": self._ngrams.vocabulary.keys, "ngrams.rarity": self._ngrams.rarity}
+        return tensors
+
+    def graphs(self, network: ClassifierNetwork) -> dict[str, GraphPlan]:
+        mask = torch.ones(2, 3, dtype=torch.bool)
+        vectors, summaries = (
+            torch.zeros(2, 3, self.settings.width),
+            torch.zeros(2, 3, network.encoder.output_width),
+        )
+        return {
+            "encoder": GraphPlan(
+                network.summarise, {"vectors": vectors, "mask": mask, "middle": mask.clone()}, "summaries"
+            ),
+            "head": GraphPlan(network.score_labels, {"summaries": summaries, "mask": mask}, "logits"),
+        }
+
+    def both_scores(self, network: ClassifierNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
+        assert isinstance(model, Classifier)
+        return self._all_logits(network, inputs, self._bags(inputs)), model._logits(inputs.tokens)
+
+
+def _logits(network: ClassifierNetwork, inputs: Inputs, bags: Bags | None, texts: Indices) -> Tensor:
+    """(models, texts, labels): the network's, then the n-grams' if there are any."""
+    own, mask = inputs.windows.of_texts(texts)
+    distinct, index = np.unique(own, return_inverse=True)
+    batch = inputs.windows.batch(distinct)
+    summaries = network.summarise(
+        inputs.embed(network, batch.positions), network.tensor(batch.mask), network.tensor(batch.middle)
+    )
+    logits = [network.score_labels(summaries[network.tensor(index.reshape(own.shape))], network.tensor(mask))]
+    if bags is not None and network.votes is not None:
+        sizes = bags.bounds[texts + 1] - bags.bounds[texts]
+        starts = np.cumsum(sizes) - sizes
+        entries = np.repeat(bags.bounds[texts] - starts, sizes) + np.arange(sizes.sum())
+        logits.append(network.votes(*map(network.tensor, (bags.rows[entries], bags.weights[entries], starts))))
+    return torch.stack(logits)

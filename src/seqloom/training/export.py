@@ -1,0 +1,122 @@
+"""From a trained network to a model folder that is known to give the same scores."""
+
+import logging
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from seqloom.data.corpus import Corpus
+from seqloom.data.example import Example
+from seqloom.runtime.folder import MANIFEST, Folder, Manifest, manifest_file, model_files
+from seqloom.runtime.loading import open_model
+from seqloom.runtime.model import Model
+from seqloom.runtime.staging import Stage
+from seqloom.training.networks import Network, rebuild
+from seqloom.training.task import GraphPlan, Task
+
+_OPSET = 20
+_TOLERANCE = 1e-3
+
+
+def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage: Stage, *, threads: int) -> None:
+    """Write the model into `stage`. `record` is the story of its training, and gains the closing scores."""
+    network = network.cpu().eval()
+    plans = task.graphs(network)
+    graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
+    files = model_files(network.to_tensors() | task.tensors(), graphs, task.pretrained)
+    sources = [pieces.source for pieces in task.pretrained]
+    manifest = Manifest(
+        task=task.name,
+        labels=task.labels,
+        per_word=task.per_word,
+        multi_label=task.multi_label,
+        settings=task.settings.to_dict(task.name) | {"vectors": ",".join(sources) or "none"},
+        vectors=sources,
+        graphs={
+            name: {"file": f"{name}.onnx", "inputs": list(plan.inputs), "outputs": [plan.output]}
+            for name, plan in plans.items()
+        },
+        parameters=sum(weight.numel() for weight in network.parameters()),
+        training=record,
+    )
+    stage.write_model(files | {MANIFEST: manifest_file(manifest, files)})
+
+    folder = Folder(stage.model)
+    model = open_model(folder, threads=threads)
+    _check_against_torch(task, rebuild(folder), model)
+    # The closing scores are the saved model's own, rounded tables and all.
+    dev = replace(model._evaluate(Corpus("dev", list(task.dev.examples))), warnings=[])
+    closing = {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
+    stage.write_model({MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
+
+
+class _Method(nn.Module):
+    """The exporter wants a module whose `forward` is the graph."""
+
+    def __init__(self, network: nn.Module, method: Callable[..., Tensor]) -> None:
+        super().__init__()
+        self.network = network
+        self.method = method
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.method(*inputs)
+
+
+def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
+    axes = {0: torch.export.Dim("batch"), 1: torch.export.Dim("time")}
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    # The exporter's remarks are about its own internals. Our check of the result is what counts.
+    with warnings.catch_warnings(action="ignore"):
+        logger.setLevel(logging.ERROR)
+        try:
+            program = torch.onnx.export(
+                _Method(network, plan.method).eval(),
+                tuple(plan.inputs.values()),
+                input_names=list(plan.inputs),
+                output_names=[plan.output],
+                dynamic_shapes=(tuple(axes for _ in plan.inputs),),
+                opset_version=_OPSET,
+                dynamo=True,
+                verbose=False,
+            )
+        finally:
+            logger.setLevel(level)
+    assert program is not None
+    model = program.model_proto
+    graph: Any = model.graph
+    # Debugging notes hold stack traces, with the paths of the machine that trained the model.
+    for part in (
+        model,
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        part.ClearField("metadata_props")
+    return model.SerializeToString()
+
+
+@torch.no_grad()
+def _check_against_torch(task: Task[Any], network: Network, model: Model[Any]) -> None:
+    """From text to scores, at lengths and batch sizes that the exporter never saw."""
+    words, window = task.train.windows.strings, task.settings.window
+    for lengths in ([1], [7, 1, 19, 2, window, 2 * window + 5]):
+        texts = [
+            " ".join(words[(start * 31 + n) % len(words)] for n in range(length))
+            for start, length in enumerate(lengths)
+        ]
+        expected, found = task.both_scores(network, model, task.inputs([Example(text) for text in texts]))
+        if not np.allclose(found, expected, rtol=_TOLERANCE, atol=_TOLERANCE):
+            raise RuntimeError(
+                f"The exported model's scores differ from PyTorch's by up to {np.abs(found - expected).max():.3g}, "
+                "so it was not saved. Please report this with your versions of torch and onnxruntime; "
+                "--resume repeats the export without training again."
+            )

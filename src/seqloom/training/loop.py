@@ -1,0 +1,147 @@
+"""The one training loop.
+
+The learning rate is constant, and the model is a running average of the weights over about the last epoch.
+That does the work of a decaying rate without knowing in advance when early stopping will end the run.
+"""
+
+import time
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from seqloom.display import METRIC_NAMES
+from seqloom.errors import InputError
+from seqloom.text.windows import Indices, group_by_length
+from seqloom.training.checkpoint import Checkpoint
+from seqloom.training.networks import Network
+from seqloom.training.optimiser import Optimiser
+from seqloom.training.progress import Reporter
+from seqloom.training.settings import Settings
+from seqloom.training.task import Task
+
+LEAST_STEPS = 50
+"""An epoch repeats small data until it has this many steps."""
+CHECKPOINT_SECONDS = 60
+
+_AVERAGE_EVERY = 8
+# A batch's loss is divided by a constant, about its number of texts, so that every token weighs the same.
+_LOSS_DIVISOR = 32
+
+
+@dataclass
+class Progress:
+    """How far the run has come."""
+
+    steps: int = 0
+    steps_in_epoch: int = 0
+    loss_in_epoch: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best_epoch: int = 0
+    epochs_without_gain: int = 0
+
+
+class Loop:
+    def __init__(self, task: Task[Any], network: Network, checkpoint: Checkpoint, reporter: Reporter) -> None:
+        self.task = task
+        self.network = network
+        self.average = deepcopy(network).eval()
+        self.best = deepcopy(self.average)
+        self.optimiser = Optimiser(network, learning_rate=task.settings.learning_rate, clip=task.settings.clip)
+        self.progress = Progress()
+        self.checkpoint = checkpoint
+        self.reporter = reporter
+
+    def fit(self) -> Network:
+        """Train until dev stops improving, and give the best epoch's network."""
+        settings, progress = self.task.settings, self.progress
+        while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
+            epoch, started = len(progress.history) + 1, time.monotonic()
+            batches, tokens = self._batches(epoch)
+            saved = started
+            for units in self.reporter.track(batches[progress.steps_in_epoch :], f"epoch {epoch}"):
+                self._step(units, steps_per_epoch=len(batches))
+                if time.monotonic() - saved > CHECKPOINT_SECONDS:
+                    self._save()
+                    saved = time.monotonic()
+            self._end_epoch(epoch, tokens)
+            self._save()
+            entry, mark = progress.history[-1], "  best" if progress.best_epoch == epoch else ""
+            self.reporter.say(
+                f"epoch {epoch:>2}  loss {entry['loss']:.4f}  dev {METRIC_NAMES[self.task.metric]} "
+                f"{100 * entry['dev']:.2f}  {time.monotonic() - started:.0f} s{mark}"
+            )
+        return self.best
+
+    def _batches(self, epoch: int) -> tuple[list[Indices], int]:
+        """Batches of similar lengths, in an order that only the seed and the epoch decide; and their tokens."""
+        lengths, settings = self.task.lengths, self.task.settings
+        random = np.random.default_rng([settings.seed, epoch])
+        batches: list[Indices] = []
+        while len(batches) < LEAST_STEPS:
+            roughly_sorted = np.argsort(lengths * random.uniform(0.9, 1.1, len(lengths)), kind="stable")
+            groups = group_by_length(lengths, settings.batch_tokens, roughly_sorted)
+            batches += [groups[index] for index in random.permutation(len(groups))]
+        return batches, sum(int(lengths[units].sum()) for units in batches)
+
+    def _step(self, units: Indices, *, steps_per_epoch: int) -> None:
+        progress = self.progress
+        loss = self.task.loss(self.network, units)
+        if not self.optimiser.step(loss / _LOSS_DIVISOR):
+            self.checkpoint.discard()  # it would only lead here again
+            raise InputError(
+                f"epoch {len(progress.history) + 1}, step {progress.steps_in_epoch + 1}: the loss is no longer "
+                "finite, so training stopped. The learning rate is probably too high: try --set learning_rate="
+                f"{min(self.task.settings.learning_rate / 10, Settings.learning_rate):g}."
+            )
+        progress.steps += 1
+        progress.steps_in_epoch += 1
+        progress.loss_in_epoch += loss.item()
+        if progress.steps % _AVERAGE_EVERY == 0:
+            # Early on the average spans only the last fifth of the steps, to forget the random start.
+            share = min(1.0, _AVERAGE_EVERY / min(steps_per_epoch, progress.steps / 5))
+            with torch.no_grad():
+                for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
+                    mean.lerp_(weight, share)
+
+    @torch.no_grad()
+    def _end_epoch(self, epoch: int, tokens: int) -> None:
+        progress = self.progress
+        score = getattr(self.task.evaluate(self.average), self.task.metric)
+        record = max((entry["dev"] for entry in progress.history), default=-1.0)
+        # A small dev set often ties, and the later of equals has learned more.
+        if score >= record:
+            self.best.load_state_dict(self.average.state_dict())
+            progress.best_epoch = epoch
+        progress.epochs_without_gain = 0 if score > record else progress.epochs_without_gain + 1
+        progress.history.append({"epoch": epoch, "loss": progress.loss_in_epoch / tokens, "dev": score})
+        progress.steps_in_epoch, progress.loss_in_epoch = 0, 0.0
+
+    def _save(self) -> None:
+        on_gpu = self.network.device.type == "cuda"
+        parts = {name: network.state_dict() for name, network in self._networks().items()}
+        parts["optimiser"] = self.optimiser.state()
+        parts["random"] = {"cpu": torch.get_rng_state()} | ({"cuda": torch.cuda.get_rng_state()} if on_gpu else {})
+        self.checkpoint.save(parts, asdict(self.progress))
+
+    def resume(self) -> None:
+        saved = self.checkpoint.load()
+        if saved is None:
+            self.reporter.say("There is no checkpoint to resume, so training starts from the beginning.")
+            return
+        parts, progress = saved
+        for name, network in self._networks().items():
+            network.load_state_dict(parts[name])
+        self.optimiser.restore(parts["optimiser"])
+        torch.set_rng_state(parts["random"]["cpu"])
+        if "cuda" in parts["random"] and self.network.device.type == "cuda":
+            torch.cuda.set_rng_state(parts["random"]["cuda"])
+        self.progress = Progress(**progress)
+        self.reporter.say(
+            f"Resuming after {len(self.progress.history)} epochs and {self.progress.steps_in_epoch} steps."
+        )
+
+    def _networks(self) -> dict[str, Network]:
+        return {"network": self.network, "average": self.average, "best": self.best}

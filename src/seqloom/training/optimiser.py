@@ -1,0 +1,71 @@
+"""One step of learning for a network whose tables have sparse gradients, which AdamW refuses."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from seqloom.nn.embedding import BagVotes
+from seqloom.training.networks import Network
+
+# The n-gram model is linear and its inputs have unit length, so one large rate suits any data. Adam would
+# give a word seen once as big a step as a common one, and overfit.
+_VOTES_RATE = 32.0
+
+
+class Optimiser:
+    def __init__(self, network: Network, *, learning_rate: float, clip: float) -> None:
+        votes = [module.table.weight for module in network.modules() if isinstance(module, BagVotes)]
+        tables = [weight for weight in network.tables().values() if not _among(weight, votes)]
+        dense = [weight for weight in network.parameters() if not _among(weight, [*tables, *votes])]
+        self._network = network
+        self._clip = clip
+        self._clipped = dense + tables
+        self._parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(dense, learning_rate, betas=(0.9, 0.99), fused=True),
+            torch.optim.SparseAdam(tables, learning_rate),
+            *([torch.optim.SGD(votes, _VOTES_RATE)] if votes else []),
+        ]
+
+    def step(self, loss: Tensor) -> bool:
+        """Learn from `loss`, unless it or its gradient is not finite. Says whether it did."""
+        self._network.zero_grad()
+        loss.backward()
+        gradients = []
+        for weight in self._clipped:
+            if weight.grad is not None and weight.grad.is_sparse:
+                weight.grad = weight.grad.coalesce()
+                gradients.append(weight.grad.values())
+            elif weight.grad is not None:
+                gradients.append(weight.grad)
+        norm = nn.utils.get_total_norm(gradients)
+        if not (loss.isfinite() and norm.isfinite()):
+            return False
+        if norm > self._clip:
+            for gradient in gradients:
+                gradient.mul_(self._clip / norm)
+        for part in self._parts:
+            part.step()
+        return True
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{number}.{weight}.{name}": torch.as_tensor(value)
+            for number, part in enumerate(self._parts)
+            for weight, values in part.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        states = [part.state_dict() for part in self._parts]
+        for key, value in tensors.items():
+            number, weight, name = key.split(".")
+            # SparseAdam counts its steps in a plain integer.
+            plain = value.item() if value.dtype == torch.int64 else value
+            states[int(number)]["state"].setdefault(int(weight), {})[name] = plain
+        for part, state in zip(self._parts, states, strict=True):
+            part.load_state_dict(state)
+
+
+def _among(weight: Tensor, others: Sequence[Tensor]) -> bool:
+    return any(weight is other for other in others)

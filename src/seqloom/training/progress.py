@@ -1,0 +1,30 @@
+"""What training says while it works. All of it goes to standard error."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from rich.progress import track
+
+from seqloom.display import console, warn
+
+_Step = TypeVar("_Step")
+
+
+class Reporter:
+    def __init__(self, *, quiet: bool) -> None:
+        self._console = console(stderr=True)
+        self._quiet = quiet
+
+    def say(self, message: str) -> None:
+        if not self._quiet:
+            self._console.print(message)
+
+    def warn(self, message: str) -> None:
+        """Said even when quiet."""
+        warn(message)
+
+    def track(self, steps: Sequence[_Step], title: str) -> Iterable[_Step]:
+        """Show a bar while the steps are taken, if a person is watching."""
+        if self._quiet or not (self._console.is_terminal or self._console.is_jupyter):
+            return steps
+        return track(steps, title, console=self._console, transient=True)

@@ -1,0 +1,110 @@
+"""One training run, from files to a published model folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from seqloom.data.corpus import load_corpus
+from seqloom.data.files import Reading
+from seqloom.data.sources import Source, items_of
+from seqloom.errors import InputError
+from seqloom.runtime.staging import staged
+from seqloom.training.checkpoint import Checkpoint
+from seqloom.training.classification import Classification
+from seqloom.training.export import write_model
+from seqloom.training.loop import Loop
+from seqloom.training.progress import Reporter
+from seqloom.training.settings import Settings
+from seqloom.training.tagging import Tagging
+from seqloom.training.task import Task
+
+_TASKS: dict[str, type[Task[Any]]] = {"tag": Tagging, "classify": Classification}
+
+
+def run(
+    task_name: str,
+    data: Source,
+    dev: Source | None,
+    out: Path,
+    *,
+    settings: Settings,
+    reading: Reading,
+    threads: int,
+    device: str,
+    overwrite: bool,
+    resume: bool,
+    checkpoints: bool,
+    quiet: bool,
+) -> None:
+    reporter = Reporter(quiet=quiet)
+    target = _choose_device(device)
+    data, dev = items_of(data), None if dev is None else items_of(dev)
+    paths = [Path(item) for item in (*data, *(dev or ())) if isinstance(item, str | PathLike)]
+    with (
+        staged(out, overwrite=overwrite, inputs=paths) as stage,
+        _torch_scope(threads, settings.seed, target),
+    ):
+        if stage.checkpoint.exists() and not (resume or overwrite):
+            raise InputError(
+                f"{stage.partial}: holds an unfinished run. Add --resume to go on with it, "
+                "or --overwrite to start again."
+            )
+        corpus = load_corpus(data, reading, task_name)
+        dev_corpus = None if dev is None else load_corpus(dev, reading, task_name)
+        task = _TASKS[task_name](corpus, dev_corpus, settings, reporter)
+
+        loop = Loop(
+            task,
+            task.build().to(target),
+            Checkpoint(stage.checkpoint if checkpoints else None, task),
+            reporter,
+        )
+        if resume:
+            loop.resume()
+        network = loop.fit()
+
+        reporter.say("Exporting, and checking the export against PyTorch.")
+        record = {
+            "examples": len(task.train.examples),
+            "metric": task.metric,
+            "best_epoch": loop.progress.best_epoch,
+            "history": loop.progress.history,
+        }
+        write_model(task, network, record, stage, threads=threads)
+        stage.publish()
+
+
+def _choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name not in ("cpu", "cuda"):
+        raise InputError(f"--device: '{name}' is not a device. Choose from: cpu, cuda, auto.")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda: PyTorch sees no GPU. Install a CUDA build of it, or use --device cpu.")
+    return torch.device(name)
+
+
+@contextmanager
+def _torch_scope(threads: int, seed: int, device: torch.device) -> Iterator[None]:
+    """Set the threads and the seed, and give the calling program its own back afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    # Adam's running means for idle weights decay into denormal numbers, which a CPU handles very slowly.
+    torch.set_flush_denormal(True)
+    try:
+        # NumPy's products are small here, and on one thread they round the same way everywhere.
+        with (
+            threadpool_limits(1, user_api="blas"),
+            torch.random.fork_rng([device] if device.type == "cuda" else []),
+        ):
+            torch.manual_seed(seed)
+            with torch.enable_grad():
+                yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)

@@ -1,0 +1,1 @@
+"""Pretrained tables: choosing them for the data, fetching them, and making them small."""

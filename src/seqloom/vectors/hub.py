@@ -1,0 +1,44 @@
+"""The files of a Hugging Face model, from a folder, the local cache or the hub."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError, RepositoryNotFoundError
+
+from seqloom.errors import InputError
+
+CHOICES = (
+    "Give --vectors the name of another Hugging Face model, or a folder that holds one, "
+    "or use --vectors none to train without pretrained vectors."
+)
+
+
+def find_file(source: str, *names: str) -> Path | None:
+    """The first of `names` that the model has. What is cached is used without asking the network."""
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        return next((folder / name for name in names if (folder / name).is_file()), None)
+    if folder.exists():
+        raise InputError(f"{source}: this is a file, not a model's folder. {CHOICES}")
+    try:
+        for name in names:
+            cached = try_to_load_from_cache(source, name)
+            if isinstance(cached, str):
+                return Path(cached)
+            if cached is None and (downloaded := _download(source, name)):  # else: known not to exist
+                return downloaded
+    except (HFValidationError, RepositoryNotFoundError) as error:
+        raise InputError(f"{source}: no such folder, and no public model has this name. {CHOICES}") from error
+    except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
+        cause = getattr(error, "strerror", None) or "the hub cannot be reached, or does not serve this model"
+        raise InputError(
+            f"{source}: these vectors are not in the cache, and the download failed: {cause}. {CHOICES}"
+        ) from error
+    return None
+
+
+def _download(source: str, name: str) -> Path | None:
+    try:
+        return Path(hf_hub_download(source, name))
+    except RemoteEntryNotFoundError:
+        return None
