@@ -72,10 +72,10 @@ def train(
     }
     named = {"encoder": encoder, "vectors": vectors, "epochs": epochs, "seed": seed}
     flags |= {name: value for name, value in named.items() if value is not None}
-    settings = _parse_assignments(assignments or [], taken=flags)
+    flags |= _parse_assignments(assignments or [], taken=flags)
     try:
         with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
-            info = api.train(task, files, **flags | settings).info()
+            info = api.train(task, files, **flags).info()
     except KeyboardInterrupt:
         print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
         raise Exit(_INTERRUPTED) from None

@@ -1,0 +1,1 @@
+"""Accuracy, speed and memory beside other tools. See docs/benchmarks.md."""

@@ -1,0 +1,39 @@
+"""python -m benchmarks CORPORA [PART ...]"""
+
+import argparse
+import os
+from pathlib import Path
+
+PARTS = ("tagging", "raw-text", "classification", "speed", "training", "memory")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Measure seqloom beside its peers.")
+    parser.add_argument("corpora", type=Path, help="the folder of corpora, laid out as docs/benchmarks.md says")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
+    parser.add_argument("--threads", type=int, default=1, help="for every tool alike")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and logs go")
+    parser.add_argument("--page", type=Path, default=Path("docs/benchmarks.md"), help="the page to write tables in")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
+    if not arguments.corpora.is_dir():
+        parser.error(f"{arguments.corpora} is not a folder")
+
+    # Numerical libraries read these as they are imported, so nothing of theirs is imported before this.
+    for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "RAYON"):
+        os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from benchmarks import accuracy, cost
+    from benchmarks.bench import Bench
+    from benchmarks.page import write_section
+
+    bench = Bench(arguments.corpora, arguments.work, arguments.threads)
+    measures = (accuracy.tagging, accuracy.raw_text, accuracy.classification, cost.speed, cost.training, cost.memory)
+    for part, measure in zip(PARTS, measures, strict=True):
+        if part in (arguments.parts or PARTS):
+            write_section(arguments.page, part, measure(bench), threads=arguments.threads)
+
+
+if __name__ == "__main__":
+    main()

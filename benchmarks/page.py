@@ -1,0 +1,37 @@
+"""Each part's table, written between its two markers in the docs."""
+
+import platform
+import re
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+Table = list[list[str]]
+"""The first row is the header."""
+
+_PACKAGES = ("seqloom", "torch", "onnxruntime", "spacy", "python-crfsuite", "fasttext", "scikit-learn")
+
+
+def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:
+    header, *rows = (f"| {' | '.join(row)} |" for row in table)
+    section = "\n".join([header, "|" + "---|" * len(table[0]), *rows])
+    print(section, end="\n\n", flush=True)
+    versions = ", ".join(f"{package} {version(package)}" for package in _PACKAGES)
+    machine = (
+        f"Last run on {date.today()}: {_processor()}, {threads} thread{'s' * (threads > 1)}, {platform.system()}, "
+        f"Python {platform.python_version()}; {versions}."
+    )
+    text = page.read_text(encoding="utf-8") if page.exists() else ""
+    page.write_text(_between(_between(text, "machine", machine), part, section), encoding="utf-8")
+
+
+def _between(text: str, name: str, content: str) -> str:
+    block = f"<!-- {name} -->\n{content}\n<!-- /{name} -->"
+    replaced, found = re.subn(f"<!-- {name} -->.*?<!-- /{name} -->", lambda _: block, text, flags=re.DOTALL)
+    return replaced if found else f"{text}\n{block}\n"
+
+
+def _processor() -> str:
+    details = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", details.read_text()) if details.exists() else None
+    return named[1] if named else platform.processor()

@@ -1,0 +1,1 @@
+"""Other tools, each with the settings that its own documentation suggests."""
