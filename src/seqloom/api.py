@@ -28,6 +28,7 @@ def load(model: FilePath, *, threads: int | None = None, truncate: int | None = 
 def train(
     task: str,
     data: Source,
+    /,
     *,
     dev: Source | None = None,
     out: FilePath | None = None,

@@ -33,7 +33,8 @@ def recognise_scheme(sentences: Sequence[Sequence[str]]) -> str:
     if not marked and "B" in counts and counts.keys() <= _ROLES.keys():
         marked = list(counts)
     plain = [tag for tag in counts if tag not in marked]
-    if outside < max(counts.values(), default=0) and sum(map(counts.__getitem__, plain)) > counts.total() / 2:
+    # Among plain tags, O marks what is outside entities only if it is the commonest; else it is a part of speech.
+    if len(plain) > len(marked) and outside < max(counts.values()):
         return PER_WORD
     if marked and plain:
         raise StrayTagError(min(plain, key=counts.__getitem__))

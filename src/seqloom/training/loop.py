@@ -139,9 +139,7 @@ class Loop:
         if "cuda" in parts["random"] and self.network.device.type == "cuda":
             torch.cuda.set_rng_state(parts["random"]["cuda"])
         self.progress = Progress(**progress)
-        self.reporter.say(
-            f"Resuming after {len(self.progress.history)} epochs and {self.progress.steps_in_epoch} steps."
-        )
+        self.reporter.say(f"Resuming after epoch {len(self.progress.history)}, at step {self.progress.steps:,}.")
 
     def _networks(self) -> dict[str, Network]:
         return {"network": self.network, "average": self.average, "best": self.best}

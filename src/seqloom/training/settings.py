@@ -36,7 +36,7 @@ class Settings:
     encoder: str = _setting("bilstm", choices=ENCODERS)
     layers: int = _setting(1, least=1, below=65)
     width: int = _setting(128, least=1, below=4097)
-    head: str = _setting("softmax", choices=("softmax", "crf"), task="tag")
+    head: str = _setting("crf", choices=("crf", "softmax"), task="tag")
     pooling: str = _setting("max", choices=POOLINGS, task="classify")
     ngrams: bool = _setting(True, task="classify")
     vectors: str = _setting("auto")

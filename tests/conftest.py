@@ -1,0 +1,88 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+# No test may reach the hub. Set before anything imports its client.
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+import pytest
+from hypothesis import settings
+
+import seqloom
+from tests import samples
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = Path(__file__).parents[2] / "shared" / "corpora"
+    if not folder.is_dir():
+        pytest.skip("the public corpora are not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def vectors_folder(tmp_path_factory):
+    return samples.write_hub_model(tmp_path_factory.mktemp("vectors") / "tiny-bert")
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(scope="session")
+def tagger(models, vectors_folder):
+    settings = samples.TINY | {"vectors": vectors_folder}
+    return seqloom.train("tag", samples.entity_rows(300), out=models / "tagger", **settings)
+
+
+@pytest.fixture(scope="session")
+def softmax_tagger():
+    return seqloom.train("tag", samples.entity_rows(300), head="softmax", layers=2, **samples.TINY)
+
+
+@pytest.fixture(scope="session")
+def word_tagger():
+    return seqloom.train("tag", samples.part_of_speech_rows(200), **samples.TINY)
+
+
+@pytest.fixture(scope="session")
+def classifier(models):
+    return seqloom.train("classify", samples.class_rows(200), out=models / "classifier", **samples.TINY)
+
+
+@pytest.fixture(scope="session")
+def multi_labeller():
+    return seqloom.train("classify", samples.multi_label_rows(200), **samples.TINY)
+
+
+@pytest.fixture
+def run():
+    """The command in a process of its own. `before` is Python that runs first."""
+
+    def run(*arguments, before="", stdin="", **options):
+        program = f"{before}\nfrom seqloom.cli import main\nmain()"
+        options.setdefault("stdout", subprocess.PIPE)
+        command = [sys.executable, "-c", program, *map(str, arguments)]
+        return subprocess.run(command, input=stdin, stderr=subprocess.PIPE, encoding="utf-8", check=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """The command in this process, which is quicker. Gives its status, output and messages."""
+    from seqloom.cli import main
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["seqloom", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command

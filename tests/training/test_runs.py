@@ -1,0 +1,133 @@
+"""Repeating, stopping and resuming a run."""
+
+import errno
+import os
+import random
+import signal
+import warnings
+
+import pytest
+import torch
+
+import seqloom
+from seqloom import InputError
+from seqloom.training import export, loop
+from tests import samples
+from tests.samples import TINY, folder_bytes
+
+
+def interrupt_at(monkeypatch, step):
+    """Press Ctrl-C in the middle of a step, with a checkpoint after every earlier one."""
+    original = loop.Loop._step
+
+    def stopping(self, *arguments, **options):
+        original(self, *arguments, **options)
+        if self.progress.steps == step:
+            raise KeyboardInterrupt
+        monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1 if self.progress.steps == step - 3 else 60)
+
+    monkeypatch.setattr(loop.Loop, "_step", stopping)
+
+
+def test_a_run_stopped_within_an_epoch_resumes_to_the_same_bytes(classifier, models, tmp_path, monkeypatch):
+    rows, out = samples.class_rows(200), tmp_path / "out"
+    interrupt_at(monkeypatch, 70)
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train("classify", rows, out=out, **TINY)
+    monkeypatch.undo()
+    assert not out.exists()
+
+    with pytest.raises(InputError, match="unfinished run"):
+        seqloom.train("classify", rows, out=out, **TINY)
+    with pytest.raises(InputError, match="the input has changed"):
+        seqloom.train("classify", rows[1:], out=out, resume=True, **TINY)
+    with pytest.raises(InputError, match=r"the setting seed has changed \(it was 0\)"):
+        seqloom.train("classify", rows, out=out, resume=True, seed=1, **TINY)
+
+    steps, original = [], loop.Loop._step
+    monkeypatch.setattr(
+        loop.Loop, "_step", lambda self, *a, **k: steps.append(self.progress.steps) or original(self, *a, **k)
+    )
+    seqloom.train("classify", rows, out=out, resume=True, **TINY)
+    assert steps[0] == 67
+    assert folder_bytes(out) == folder_bytes(models / "classifier")
+    assert list(tmp_path.iterdir()) == [out]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+def test_a_killed_command_resumes_to_the_same_bytes(run, tagger, models, vectors_folder, tmp_path):
+    data = samples.write_rows(tmp_path / "rows.jsonl", samples.entity_rows(300))
+    settings = [f"--set={name}={TINY[name]}" for name in ("width", "window", "batch_tokens", "learning_rate")]
+    train = ["train", "tag", data, "--out", tmp_path / "out", "--vectors", vectors_folder, *settings]
+    train += ["--epochs", TINY["epochs"], "--threads", 1]
+    kill = (
+        "import os; from seqloom.training.loop import Loop; step = Loop._step\n"
+        "Loop._step = lambda s, *a, **k: os.kill(os.getpid(), 9) if s.progress.history else step(s, *a, **k)"
+    )
+    assert run(*train, before=kill).returncode == -signal.SIGKILL
+    assert "has not finished" in run("info", tmp_path / "out").stderr
+
+    resumed = run(*train, "--resume")
+    assert "Resuming after epoch 1" in resumed.stderr
+    assert folder_bytes(tmp_path / "out") == folder_bytes(models / "tagger")
+    assert all(word in resumed.stdout for word in ("LOC", "PER", "precision", "Dev: F1"))
+
+
+def test_a_damaged_checkpoint_is_refused(tmp_path):
+    (tmp_path / "out.partial").mkdir()
+    (tmp_path / "out.partial" / "checkpoint.safetensors").write_text("damaged")
+    with pytest.raises(InputError, match="checkpoint is damaged"):
+        seqloom.train("classify", samples.class_rows(20), out=tmp_path / "out", resume=True, **TINY)
+
+
+def test_another_seed_gives_another_model_and_the_callers_state_is_left_alone(classifier):
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    other = seqloom.train("classify", samples.class_rows(200), seed=1, **TINY)
+    assert other.predict("soup").scores != classifier.predict("soup").scores
+    assert (torch.get_rng_state() == state).all()
+    assert torch.get_num_threads() == threads
+
+
+def test_training_stops_early_and_keeps_the_best_epoch():
+    rng = random.Random(0)
+    train, dev = ([row | {"label": rng.choice("ab")} for row in samples.class_rows(80, seed)] for seed in (0, 1))
+    with warnings.catch_warnings(action="ignore"):  # whether noise beats the majority is luck
+        training = seqloom.train("classify", train, dev=dev, **TINY | {"epochs": 30, "patience": 2}).info()["training"]
+    curve = [entry["dev"] for entry in training["history"]]
+    assert len(curve) == curve.index(max(curve)) + 3
+    assert training["dev"]["accuracy"] == curve[training["best_epoch"] - 1] == max(curve) > curve[-1]
+
+
+def test_a_loss_that_is_not_finite_ends_the_run_with_advice(tmp_path):
+    with pytest.raises(InputError, match=r"no longer finite.*learning_rate=0\.003"):
+        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", **TINY | {"learning_rate": 1e30})
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_named_and_leaves_the_old_model(classifier, tmp_path, monkeypatch):
+    classifier.save(tmp_path / "out")
+    before = folder_bytes(tmp_path / "out")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match=r"out\.partial.*No space left"):
+        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", overwrite=True, **TINY)
+    assert folder_bytes(tmp_path / "out") == before
+    assert list(tmp_path.iterdir()) == [tmp_path / "out"]
+
+
+def test_an_export_that_differs_from_torch_is_not_saved(tmp_path, monkeypatch):
+    original = export.export_graph
+
+    def faulty(network, plan):
+        network.head.linear.bias.data += 0.1
+        graph = original(network, plan)
+        network.head.linear.bias.data -= 0.1
+        return graph
+
+    monkeypatch.setattr(export, "export_graph", faulty)
+    with pytest.raises(RuntimeError, match="differ from PyTorch"):
+        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", **TINY | {"epochs": 1})
+    assert not (tmp_path / "out").exists()
