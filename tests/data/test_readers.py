@@ -81,6 +81,7 @@ def test_a_tag_column_can_be_chosen(read):
     [
         {"text": "😀 New York", "spans": [{"start": 2, "end": 10, "label": "LOC", "text": "New York", "score": 0.5}]},
         {"text": "😀 New York", "spans": [[1, 10, "LOC"]]},
+        {"text": "😀 New York", "spans": [{"start": 2.0, "end": "10", "label": "LOC"}]},
         {"tokens": ["😀", "New", "York"], "tags": ["O", "B-LOC", "I-LOC"]},
         {"text": "😀New York", "tokens": ["😀", "New", "York"], "ner_tags": ["O", "B-LOC", "I-LOC"]},
     ],

@@ -43,7 +43,7 @@ def test_onnx_matches_torch_at_other_lengths_and_batch_sizes(encoder, tmp_path):
     for lengths in ([1], [40], [2, 17, 1, 9, 17]):
         inputs, mask = padded(lengths)
         found = graph(inputs=inputs.numpy(), mask=mask.numpy())
-        np.testing.assert_allclose(found[mask], encoder(inputs, mask)[mask].detach(), atol=1e-5)
+        np.testing.assert_allclose(found[mask.numpy()], encoder(inputs, mask)[mask].detach(), atol=1e-5)
 
 
 def test_bilstm_matches_torchs_own_packed_one():

@@ -1,6 +1,7 @@
 """Rows in the shape that `predict` prints: from JSON Lines, or dictionaries in memory."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -106,12 +107,15 @@ def _with_spans(example: Example, row: Mapping[Any, Any], reading: Reading) -> E
 
 def _span(given: Any, example: Example) -> Span:
     match given:
-        case {"start": int(start), "end": int(end), "label": str(label)} if label.strip():
+        case {"start": start, "end": end, "label": label}:
             quoted = given.get("text")
-        case [int(start), int(end), str(label)] if label.strip():
+        case [start, end, label]:
             quoted = None
         case _:
-            raise InputError(f"{example.place}: cannot read the span {given!r:.80}. Write it as {_SPAN_SHAPE}.")
+            start = end = label = None
+    start, end = _whole_number(start), _whole_number(end)
+    if start is None or end is None or not isinstance(label, str) or not label.strip():
+        raise InputError(f"{example.place}: cannot read the span {given!r:.80}. Write it as {_SPAN_SHAPE}.")
     covered = example.text[start:end]
     if not 0 <= start < end <= len(example.text) or not covered.strip():
         fault = f"covers no word of a text of {len(example.text)} characters"
@@ -124,6 +128,12 @@ def _span(given: Any, example: Example) -> Span:
         f"{example.place}: the span from {start} to {end} {fault}. "
         "Mend it: offsets count characters from 0, and the end is exclusive."
     )
+
+
+def _whole_number(given: Any) -> int | None:
+    """Data frames and annotation tools also write 4 as 4.0, "4" or a NumPy integer."""
+    found = re.fullmatch(r"(-?\d{1,18})(\.0*)?", str(given))
+    return int(found[1]) if found else None
 
 
 def _with_labels(example: Example, row: Mapping[Any, Any], reading: Reading) -> Example:

@@ -54,8 +54,9 @@ def _find_header(top: list[str], name: str, reading: Reading, *, labelled: bool)
         for delimiter in sorted(",\t;|", key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if columns := _choose_columns(cells, reading, labelled=labelled):
-                if cells.count(twice := cells[columns[0]]) > 1 or cells.count(twice := cells[columns[1] or 0]) > 1:
-                    raise InputError(f"{name}:{number}: two columns are called '{twice}'. Rename one of them.")
+                for title in (cells[column] for column in columns[:2] if column is not None):
+                    if cells.count(title) > 1:
+                        raise InputError(f"{name}:{number}: two columns are called '{title}'. Rename one of them.")
                 found.append(_Header(number, delimiter, len(cells), *columns))
                 break
         # A title such as "Review" looks like a header of one column, so a wider one below it wins.
