@@ -1,5 +1,6 @@
 """One run of the benchmarks: its folders, its threads, and the models that it has trained so far."""
 
+import gc
 import re
 import subprocess
 import sys
@@ -64,5 +65,10 @@ class Bench:
 
 
 def timed(work: Callable[..., _Result], *arguments: object) -> tuple[_Result, float]:
-    started = time.perf_counter()
-    return work(*arguments), time.perf_counter() - started
+    gc.collect()
+    gc.freeze()  # or one tool would pay for the collector's walks over another's objects
+    try:
+        started = time.perf_counter()
+        return work(*arguments), time.perf_counter() - started
+    finally:
+        gc.unfreeze()

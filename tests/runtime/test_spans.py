@@ -71,3 +71,11 @@ def test_windows_that_disagree_wildly_still_give_legal_spans_on_given_words(seed
     assert edges == sorted(edges)
     assert all(span.start % 4 == 0 and span.end % 4 == 3 and 0 <= span.score <= 1 for span in spans)
     assert len(spans) == 100 if per_word else spans
+
+
+def test_chinese_gets_the_same_entities_with_and_without_its_words():
+    scores = np.random.default_rng(0).normal(scale=2, size=(12, 9)).astype(np.float32)
+    words = tuple((start, start + 3) for start in range(0, 12, 3))
+    [given] = decode([Example("字" * 12, words=words)], scores, None)
+    assert [given] == decode([Example("字" * 12)], scores, None)
+    assert any(span.start % 3 for span in given)

@@ -2,16 +2,16 @@
 
 import errno
 import os
-import random
 import signal
-import warnings
 
 import pytest
 import torch
 
 import seqloom
 from seqloom import InputError
+from seqloom.data.metrics import Evaluation
 from seqloom.training import export, loop
+from seqloom.training.classification import Classification
 from tests import samples
 from tests.samples import TINY, folder_bytes
 
@@ -88,14 +88,16 @@ def test_another_seed_gives_another_model_and_the_callers_state_is_left_alone(cl
     assert torch.get_num_threads() == threads
 
 
-def test_training_stops_early_and_keeps_the_best_epoch():
-    rng = random.Random(0)
-    train, dev = ([row | {"label": rng.choice("ab")} for row in samples.class_rows(80, seed)] for seed in (0, 1))
-    with warnings.catch_warnings(action="ignore"):  # whether noise beats the majority is luck
-        training = seqloom.train("classify", train, dev=dev, **TINY | {"epochs": 30, "patience": 2}).info()["training"]
-    curve = [entry["dev"] for entry in training["history"]]
-    assert len(curve) == curve.index(max(curve)) + 3
-    assert training["dev"]["accuracy"] == curve[training["best_epoch"] - 1] == max(curve) > curve[-1]
+def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):
+    def train(curve, **settings):
+        scores = (Evaluation(accuracy=score, examples=1, labels={}) for score in curve)
+        monkeypatch.setattr(Classification, "evaluate", lambda *_: next(scores))
+        return seqloom.train("classify", samples.class_rows(80), **TINY | settings)
+
+    stopped = train([0.5, 0.7, 0.6, 0.6, 0.9], epochs=30, patience=2)
+    training = stopped.info()["training"]
+    assert (len(training["history"]), training["best_epoch"]) == (4, 2)
+    assert stopped.predict("soup and tennis") == train([0.5, 0.7], epochs=2).predict("soup and tennis")
 
 
 def test_a_loss_that_is_not_finite_ends_the_run_with_advice(tmp_path):

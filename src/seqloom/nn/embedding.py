@@ -10,9 +10,9 @@ from seqloom.nn.dropout import keep_mask
 class TokenEmbedding(nn.Module):
     """A token's projected pretrained vector plus a learned row for each of its features. Row 0 is no feature."""
 
-    def __init__(self, *, pretrained_width: int, features: int, width: int, token_dropout: float = 0.0) -> None:
+    def __init__(self, *, pretrained_width: int, features: int, width: int, feature_dropout: float = 0.0) -> None:
         super().__init__()
-        self.token_dropout = token_dropout
+        self.feature_dropout = feature_dropout
         self.projection = nn.Linear(pretrained_width, width, bias=False) if pretrained_width else None
         self.features = nn.Embedding(features, width, padding_idx=0, sparse=True)
         # A row that is seldom trained should say little, so none starts as noise.
@@ -21,7 +21,7 @@ class TokenEmbedding(nn.Module):
     def forward(self, pretrained: Tensor, rows: Tensor) -> Tensor:
         """`pretrained` is (batch, time, pretrained_width), and `rows` is (batch, time, features of a token)."""
         # Hiding features and vectors teaches the network to manage on words that lack them.
-        rate = self.token_dropout if self.training else 0.0
+        rate = self.feature_dropout if self.training else 0.0
         weights = keep_mask(rows.shape, rate, pretrained).flatten(0, 1) if rate else None
         # Gathering each distinct row once keeps the sparse gradient small.
         distinct, index = rows.flatten(0, 1).unique(return_inverse=True)

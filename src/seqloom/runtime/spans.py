@@ -10,6 +10,7 @@ from seqloom.runtime.decode import decode
 from seqloom.runtime.results import ScoredSpan, rounded
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
+from seqloom.text.tokens import is_unspaced
 from seqloom.text.windows import BATCH_TOKENS, Batch, Indices, Windows, group_by_length
 
 # What is known about the edge between two tokens.
@@ -72,13 +73,20 @@ def find_spans(
 
 
 def _known_edges(examples: Sequence[Example], windows: Windows, *, per_word: bool) -> Indices:
-    """The edge before each position, and after the last. No span leaves its text or cuts a given word."""
+    """The edge before each position, and after the last. No span leaves its text or cuts a given word.
+
+    Given Chinese words do not bind entities. Raw text has no such edges, and a corpus's own give the answers
+    away, so scores that used them would promise more than the model does on raw text.
+    """
     edges = np.full(len(windows.strings) + 1, _FREE)
     for example, tokens, base in zip(examples, windows.texts, windows.bounds[:-1].tolist(), strict=True):
         here = slice(base, base + len(tokens))
         if example.words is not None:
             word_of = np.searchsorted([end for _, end in example.words], tokens.starts, side="right")
             edges[here] = np.where(np.diff(word_of, prepend=-1), _BREAK if per_word else _FREE, _JOIN)
+            if not per_word:
+                unspaced = np.array(list(map(is_unspaced, example.word_strings())), dtype=bool)
+                edges[here][unspaced[word_of]] = _FREE
         elif per_word:
             edges[here] = np.where([bool(gap) for gap in tokens.gaps], _BREAK, _FREE)
     edges[windows.bounds] = _BREAK

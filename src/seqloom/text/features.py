@@ -20,6 +20,8 @@ Keys = NDArray[np.int64]
 ABSENT = 0
 """The key of a feature that a token lacks, and the row of a feature that a model does not know."""
 TOKEN_FEATURES = 6
+NAMES_THE_WORD = np.array([True, False, True, True, True, True, False, True, True])
+"""For `token_keys` and then `context_keys`: all but shape and spacing depend on which word it is."""
 
 _SHAPES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}
 _LONGEST_SHAPE = 5

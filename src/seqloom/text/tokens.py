@@ -64,9 +64,14 @@ def tokenize(text: str, *, cuts: Iterable[int] = (), real_spacing: bool = True) 
     return Tokens(strings, edges[:-1:2], edges[1::2], parts[:-1:2] if real_spacing else [None] * len(strings))
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether a word is in a script that puts no spaces between words."""
+    return not word.isascii() and bool(_WRITTEN_UNSPACED.search(word))
+
+
 def join_words(words: Sequence[str]) -> tuple[str, tuple[Extent, ...]]:
     """Rebuild a text from given words, with no spaces beside Chinese, and say where each word lies."""
-    unspaced = [bool(_WRITTEN_UNSPACED.search(word)) for word in words]
+    unspaced = list(map(is_unspaced, words))
     # Corpora of single characters spell out "1963" and "CEO" too. Raw text will not.
     spelled_out = any(unspaced) and all(len(word) <= 1 for word in words)
     pieces, extents, position = [], [], 0

@@ -16,8 +16,8 @@ from seqloom.text.tokens import Tokens
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-BATCH_TOKENS = 4096
-"""How many tokens go through a network at once, outside training."""
+BATCH_TOKENS = 2048
+"""How many tokens go through a network at once, outside training. More would spill out of the processor's cache."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ from seqloom.training.inputs import Inputs
 from seqloom.training.networks import ClassifierNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import GraphPlan, Task, majority_warnings
+from seqloom.training.task import GraphPlan, Lesson, Task, majority_warnings
 
 MOST_LABELS = 5000
 _MOST_NGRAMS = 1_000_000
@@ -82,9 +82,13 @@ class Classification(Task[ClassifierNetwork]):
             layer.bias.data.copy_(torch.from_numpy(self._prior + np.log(self._weights)))
         return network
 
-    def loss(self, network: ClassifierNetwork, units: Indices) -> Tensor:
-        logits = _logits(network, self.train, self._train_bags, units)
-        targets = network.tensor(self._targets[units]).float().repeat(len(logits), 1)
+    def lesson(self, network: ClassifierNetwork, units: Indices) -> Lesson:
+        texts = _Texts(network, self.train, self._train_bags, units, word_dropout=self.word_dropout)
+        targets = network.tensor(self._targets[units]).float()
+        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), targets))
+
+    def _loss(self, network: ClassifierNetwork, logits: Tensor, targets: Tensor) -> Tensor:
+        targets = targets.repeat(len(logits), 1)
         weights = network.tensor(self._weights)
         if self.multi_label:
             return functional.binary_cross_entropy_with_logits(
@@ -94,8 +98,9 @@ class Classification(Task[ClassifierNetwork]):
 
     def _all_logits(self, network: ClassifierNetwork, inputs: Inputs, bags: Bags | None) -> Floats:
         logits = np.tile(self._prior, (len(inputs.examples), 1))
-        for texts in group_by_length(np.diff(inputs.windows.bounds), BATCH_TOKENS):
-            logits[texts] = _logits(network, inputs, bags, texts).mean(dim=0).numpy(force=True)
+        for group in group_by_length(np.diff(inputs.windows.bounds), BATCH_TOKENS):
+            texts = _Texts(network, inputs, bags, group)
+            logits[group] = texts.logits(texts.vectors).mean(dim=0).numpy(force=True)
         return logits
 
     def evaluate(self, network: ClassifierNetwork) -> Evaluation:
@@ -134,18 +139,35 @@ class Classification(Task[ClassifierNetwork]):
         return self._all_logits(network, inputs, self._bags(inputs)), model._logits(inputs.tokens)
 
 
-def _logits(network: ClassifierNetwork, inputs: Inputs, bags: Bags | None, texts: Indices) -> Tensor:
-    """(models, texts, labels): the network's, then the n-grams' if there are any."""
-    own, mask = inputs.windows.of_texts(texts)
-    distinct, index = np.unique(own, return_inverse=True)
-    batch = inputs.windows.batch(distinct)
-    summaries = network.summarise(
-        inputs.embed(network, batch.positions), network.tensor(batch.mask), network.tensor(batch.middle)
-    )
-    logits = [network.score_labels(summaries[network.tensor(index.reshape(own.shape))], network.tensor(mask))]
-    if bags is not None and network.votes is not None:
-        sizes = bags.bounds[texts + 1] - bags.bounds[texts]
-        starts = np.cumsum(sizes) - sizes
-        entries = np.repeat(bags.bounds[texts] - starts, sizes) + np.arange(sizes.sum())
-        logits.append(network.votes(*map(network.tensor, (bags.rows[entries], bags.weights[entries], starts))))
-    return torch.stack(logits)
+class _Texts:
+    """Some non-empty texts, as the tensors that the network takes."""
+
+    def __init__(
+        self,
+        network: ClassifierNetwork,
+        inputs: Inputs,
+        bags: Bags | None,
+        texts: Indices,
+        *,
+        word_dropout: float = 0.0,
+    ) -> None:
+        own, real = inputs.windows.of_texts(texts)
+        distinct, index = np.unique(own, return_inverse=True)
+        batch = inputs.windows.batch(distinct)
+        self.vectors = inputs.embed(network, batch.positions, word_dropout=word_dropout)
+        self._network = network
+        self._token_masks = network.tensor(batch.mask), network.tensor(batch.middle)
+        self._windows, self._window_mask = network.tensor(index.reshape(own.shape)), network.tensor(real)
+        self._bags: list[Tensor] = []
+        if bags is not None:
+            sizes = bags.bounds[texts + 1] - bags.bounds[texts]
+            starts = np.cumsum(sizes) - sizes
+            entries = np.repeat(bags.bounds[texts] - starts, sizes) + np.arange(sizes.sum())
+            self._bags = [network.tensor(part) for part in (bags.rows[entries], bags.weights[entries], starts)]
+
+    def logits(self, vectors: Tensor) -> Tensor:
+        """(models, texts, labels): the network's, then the n-grams' if there are any."""
+        network = self._network
+        summaries = network.summarise(vectors, *self._token_masks)
+        logits = network.score_labels(summaries[self._windows], self._window_mask)
+        return logits[None] if network.votes is None else torch.stack([logits, network.votes(*self._bags)])

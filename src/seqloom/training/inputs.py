@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from seqloom.data.example import Example
-from seqloom.text.features import Occurrences, Vocabulary, token_keys
+from seqloom.text.features import ABSENT, NAMES_THE_WORD, Occurrences, Vocabulary, token_keys
 from seqloom.text.tables import PieceTable, pretrained_vectors
 from seqloom.text.windows import Indices, Windows
 from seqloom.training.networks import Network
@@ -43,7 +44,11 @@ class Inputs:
         self._form_rows = vocabulary.rows(token_keys(tokens.forms))
         self._context_rows = vocabulary.rows(tokens.context_keys())
 
-    def embed(self, network: Network, positions: Indices) -> Tensor:
+    def embed(self, network: Network, positions: Indices, *, word_dropout: float = 0.0) -> Tensor:
+        """A share `word_dropout` of the tokens pose as unseen words, known by vector, shape and spacing alone."""
         forms = self.tokens.form_at[positions]
         rows = np.concatenate([self._form_rows[forms], self._context_rows[positions]], axis=-1)
+        if word_dropout:
+            unseen = torch.rand(*positions.shape, 1).numpy() < word_dropout
+            rows[unseen & NAMES_THE_WORD] = ABSENT
         return network.embedding(network.tensor(self._pretrained[forms]), network.tensor(rows))

@@ -15,6 +15,7 @@ import torch
 from seqloom.display import METRIC_NAMES
 from seqloom.errors import InputError
 from seqloom.text.windows import Indices, group_by_length
+from seqloom.training.adversary import backpropagate
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.networks import Network
 from seqloom.training.optimiser import Optimiser
@@ -88,8 +89,9 @@ class Loop:
 
     def _step(self, units: Indices, *, steps_per_epoch: int) -> None:
         progress = self.progress
-        loss = self.task.loss(self.network, units)
-        if not self.optimiser.step(loss / _LOSS_DIVISOR):
+        lesson = self.task.lesson(self.network, units)
+        loss = backpropagate(lesson, nudge=self.task.settings.adversarial, scale=1 / _LOSS_DIVISOR)
+        if not (loss.isfinite() and self.optimiser.step()):
             self.checkpoint.discard()  # it would only lead here again
             raise InputError(
                 f"epoch {len(progress.history) + 1}, step {progress.steps_in_epoch + 1}: the loss is no longer "

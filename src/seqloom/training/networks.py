@@ -26,7 +26,7 @@ class Network(nn.Module):
             pretrained_width=pretrained_width,
             features=features,
             width=settings.width,
-            token_dropout=settings.token_dropout,
+            feature_dropout=settings.feature_dropout,
         )
         self.encoder = ENCODERS[settings.encoder](
             input_width=settings.width, width=settings.width, layers=settings.layers, dropout=settings.dropout

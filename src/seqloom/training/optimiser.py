@@ -8,9 +8,11 @@ from torch import Tensor, nn
 from seqloom.nn.embedding import BagVotes
 from seqloom.training.networks import Network
 
-# The n-gram model is linear and its inputs have unit length, so one large rate suits any data. Adam would
-# give a word seen once as big a step as a common one, and overfit.
-_VOTES_RATE = 32.0
+# The n-gram model's inputs have unit length, so one rate suits any data. Adam would give a word seen once as
+# big a step as a common one, and overfit. Adagrad with a head start takes plain steps for rare words, and
+# ever smaller ones for common words, where plain steps would overshoot.
+_VOTES_RATE = 1.0
+_VOTES_HEAD_START = 0.001
 
 
 class Optimiser:
@@ -24,13 +26,11 @@ class Optimiser:
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(dense, learning_rate, betas=(0.9, 0.99), fused=True),
             torch.optim.SparseAdam(tables, learning_rate),
-            *([torch.optim.SGD(votes, _VOTES_RATE)] if votes else []),
+            *([torch.optim.Adagrad(votes, _VOTES_RATE, initial_accumulator_value=_VOTES_HEAD_START)] if votes else []),
         ]
 
-    def step(self, loss: Tensor) -> bool:
-        """Learn from `loss`, unless it or its gradient is not finite. Says whether it did."""
-        self._network.zero_grad()
-        loss.backward()
+    def step(self) -> bool:
+        """Follow the gradients and clear them, unless they are not finite. Says whether it did."""
         gradients = []
         for weight in self._clipped:
             if weight.grad is not None and weight.grad.is_sparse:
@@ -39,13 +39,15 @@ class Optimiser:
             elif weight.grad is not None:
                 gradients.append(weight.grad)
         norm = nn.utils.get_total_norm(gradients)
-        if not (loss.isfinite() and norm.isfinite()):
+        if not norm.isfinite():
             return False
         if norm > self._clip:
             for gradient in gradients:
                 gradient.mul_(self._clip / norm)
-        for part in self._parts:
-            part.step()
+        with torch.sparse.check_sparse_tensor_invariants(False):  # saying so silences Adagrad's warning
+            for part in self._parts:
+                part.step()
+        self._network.zero_grad()
         return True
 
     def state(self) -> dict[str, Tensor]:

@@ -11,16 +11,7 @@ from seqloom.nn import ENCODERS, POOLINGS
 
 TASKS = ("tag", "classify")
 
-_TRUTHS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
@@ -52,8 +43,10 @@ class Settings:
     batch_tokens: int = _setting(600, least=1)
     learning_rate: float = _setting(0.003, above=0)
     clip: float = _setting(1.0, above=0)
-    dropout: float = _setting(0.3, least=0, below=1)
-    token_dropout: float = _setting(0.2, least=0, below=1)
+    dropout: float = _setting(0.2, least=0, below=1)
+    feature_dropout: float = _setting(0.1, least=0, below=1)
+    word_dropout: float = _setting(0.4, least=0, below=1)
+    adversarial: float = _setting(0.04, least=0, below=1)
     class_weights: str = _setting("none", choices=("none", "balanced"), task="classify")
     seed: int = _setting(0, least=0, below=2**63)
 

@@ -22,7 +22,7 @@ from seqloom.training.inputs import Inputs
 from seqloom.training.networks import TaggerNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import GraphPlan, Task, majority_warnings
+from seqloom.training.task import GraphPlan, Lesson, Task, majority_warnings
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.
 MOST_LABELS = 300
@@ -79,12 +79,15 @@ class Tagging(Task[TaggerNetwork]):
     def build(self) -> TaggerNetwork:
         return TaggerNetwork(self.settings, self.tagset, **self.sizes)
 
-    def loss(self, network: TaggerNetwork, units: Indices) -> Tensor:
+    def lesson(self, network: TaggerNetwork, units: Indices) -> Lesson:
         batch = self.train.windows.batch(units)
+        mask = network.tensor(batch.mask)
         # Margins are context only, so each token teaches once, and never without its neighbours.
-        allowed = self._masks[self._mask_at[batch.positions]] | ~batch.middle[..., None]
-        scores = _scores(network, self.train, batch)
-        return network.head.loss(scores, network.tensor(batch.mask), network.tensor(allowed)).sum()
+        allowed = network.tensor(self._masks[self._mask_at[batch.positions]] | ~batch.middle[..., None])
+        return Lesson(
+            self.train.embed(network, batch.positions, word_dropout=self.word_dropout),
+            lambda vectors: network.head.loss(network.score_tags(vectors, mask), mask, allowed).sum(),
+        )
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:
         found = find_spans(

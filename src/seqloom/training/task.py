@@ -36,6 +36,14 @@ class GraphPlan(NamedTuple):
     output: str
 
 
+class Lesson(NamedTuple):
+    """A batch, cut at the embedding's output so that the loop can ask for the loss of other vectors too."""
+
+    vectors: Tensor
+    loss: Callable[[Tensor], Tensor]
+    """Summed over the batch."""
+
+
 class Task(ABC, Generic[TaskNetwork]):
     name: str
     metric: str
@@ -65,6 +73,8 @@ class Task(ABC, Generic[TaskNetwork]):
         for source in choose_sources(settings.vectors, tokens.windows.strings):
             reporter.say(f"Vectors: {source}")
             self.pretrained.append(load_table(source, width=settings.vector_width))
+        # Without a pretrained vector, a hidden word leaves much less to go on.
+        self.word_dropout = settings.word_dropout if self.pretrained else settings.word_dropout / 4
         self.vocabulary = learn_vocabulary(tokens)
         self.sizes = {
             "pretrained_width": sum(pieces.table.width for pieces in self.pretrained),
@@ -112,8 +122,7 @@ class Task(ABC, Generic[TaskNetwork]):
     def build(self) -> TaskNetwork: ...
 
     @abstractmethod
-    def loss(self, network: TaskNetwork, units: Indices) -> Tensor:
-        """Summed over the batch."""
+    def lesson(self, network: TaskNetwork, units: Indices) -> Lesson: ...
 
     @abstractmethod
     def evaluate(self, network: TaskNetwork) -> Evaluation:
