@@ -4,14 +4,13 @@ import shutil
 import warnings
 import weakref
 from dataclasses import fields
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 from seqloom.data.files import Reading
 from seqloom.data.sources import FilePath, Source
-from seqloom.errors import InputError, MissingExtraError, TrainingWarning, writing
+from seqloom.errors import InputError, TrainingWarning, require_extra, writing
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.loading import open_model
 from seqloom.runtime.model import Model
@@ -44,9 +43,7 @@ def train(
     `options` are the settings, such as `epochs=10` or `vectors="none"`, and the ways to read a file, such as
     `encoding="cp950"`. Without `out`, the model lives in a temporary folder until `model.save` copies it.
     """
-    for package in _TRAINING_PACKAGES:
-        if not _installed(package):
-            raise MissingExtraError("Training", "train", package)
+    require_extra("Training", "train", _TRAINING_PACKAGES)
     from seqloom.training.run import run
     from seqloom.training.settings import Settings
 
@@ -81,10 +78,3 @@ def train(
     for warning in model.info()["training"]["warnings"]:
         warnings.warn(warning, TrainingWarning, stacklevel=2)
     return model
-
-
-def _installed(package: str) -> bool:
-    try:
-        return find_spec(package) is not None
-    except ImportError:  # an import hook's way of saying no
-        return False

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -13,16 +14,23 @@ class InputError(ValueError):
 class MissingExtraError(InputError, ImportError):
     """A feature needs packages that the core install leaves out."""
 
-    def __init__(self, work: str, extra: str, missing: str) -> None:
-        super().__init__(
-            f"{work} needs the '{extra}' extra ({missing} is not installed). In a clone of seqloom, run "
-            f'pip install ".[{extra}]"; from elsewhere, pip install "seqloom[{extra}] @ git+URL" '
-            "with the repository's URL."
-        )
-
 
 class TrainingWarning(UserWarning):
     """The model was saved, but may not be what its owner hopes."""
+
+
+def require_extra(work: str, extra: str, packages: Iterable[str]) -> None:
+    for package in packages:
+        try:
+            found = find_spec(package)
+        except ImportError:  # an import hook's way of saying no
+            found = None
+        if found is None:
+            raise MissingExtraError(
+                f"{work} needs the '{extra}' extra ({package} is not installed). In a clone of seqloom, run "
+                f'pip install ".[{extra}]"; from elsewhere, pip install "seqloom[{extra}] @ git+URL" '
+                "with the repository's URL."
+            )
 
 
 def offer(word: str, choices: Iterable[str]) -> str:

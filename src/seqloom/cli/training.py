@@ -44,7 +44,7 @@ def train(
         Option(
             "--set",
             metavar="KEY=VALUE",
-            help="Any other setting, such as head=crf, layers=2 or class_weights=balanced. May be repeated.",
+            help="Any other setting, such as head=softmax, layers=2 or class_weights=balanced. May be repeated.",
             rich_help_panel=_SETTINGS,
         ),
     ] = None,
@@ -100,7 +100,7 @@ def _parse_assignments(assignments: list[str], *, taken: dict[str, Any]) -> dict
         name, equals, value = assignment.partition("=")
         name = name.strip().replace("-", "_")
         if not equals:
-            raise InputError(f"--set {assignment}: there is no value. Write KEY=VALUE, such as --set head=crf.")
+            raise InputError(f"--set {assignment}: there is no value. Write KEY=VALUE, such as --set layers=2.")
         if name in taken:
             raise InputError(f"--set {assignment}: use --{name.replace('_', '-')} alone for this.")
         settings[name] = value

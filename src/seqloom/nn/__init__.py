@@ -1,6 +1,11 @@
 """PyTorch layers. They take `(batch, time, width)` floats and a mask that is true at real steps, with padding
 at the end of each row, and know nothing of files or tasks."""
 
+# ruff: noqa: E402
+from seqloom.errors import require_extra
+
+require_extra("seqloom.nn", "train", ["torch"])
+
 from seqloom.nn.embedding import TokenEmbedding
 from seqloom.nn.encoders import ENCODERS, BiLSTM, Encoder
 from seqloom.nn.heads import CRFHead, SoftmaxHead
