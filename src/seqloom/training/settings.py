@@ -38,7 +38,7 @@ class Settings:
     truncate: int = _setting(0, least=0)
 
     epochs: int = _setting(30, least=1)
-    patience: int = _setting(4, least=1)
+    patience: int = _setting(5, least=1)
     dev_share: float = _setting(0.1, above=0, below=1)
     batch_tokens: int = _setting(600, least=1)
     learning_rate: float = _setting(0.003, above=0)
