@@ -16,13 +16,12 @@ def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:
     header, *rows = (f"| {' | '.join(row)} |" for row in table)
     section = "\n".join([header, "|" + "---|" * len(table[0]), *rows])
     print(section, end="\n\n", flush=True)
+    # Parts can be run alone, so each table says where it was measured.
+    section += f"\n\n*{_processor()}, {threads} thread{'s' * (threads > 1)}, {date.today()}.*"
     versions = ", ".join(f"{package} {version(package)}" for package in _PACKAGES)
-    machine = (
-        f"Last run on {date.today()}: {_processor()}, {threads} thread{'s' * (threads > 1)}, {platform.system()}, "
-        f"Python {platform.python_version()}; {versions}."
-    )
+    software = f"{platform.system()}, Python {platform.python_version()}; {versions}."
     text = page.read_text(encoding="utf-8") if page.exists() else ""
-    page.write_text(_between(_between(text, "machine", machine), part, section), encoding="utf-8")
+    page.write_text(_between(_between(text, "software", software), part, section), encoding="utf-8")
 
 
 def _between(text: str, name: str, content: str) -> str:
