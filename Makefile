@@ -13,7 +13,7 @@ demo: .venv/has-train
 	$(BIN)/seqloom predict build/reviews --text "The soup was wonderful." --text "服務很差，不會再來。"
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -37,7 +37,8 @@ def models(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tagger(models, vectors_folder):
     settings = samples.TINY | {"vectors": vectors_folder}
-    return seqloom.train("tag", samples.entity_rows(300), out=models / "tagger", **settings)
+    with pytest.warns(seqloom.TrainingWarning, match="vectors cover only"):
+        return seqloom.train("tag", samples.entity_rows(300), out=models / "tagger", **settings)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ from tokenizers import BertWordPieceTokenizer
 
 TINY = {"vectors": "none", "width": 24, "window": 24, "epochs": 3, "batch_tokens": 150, "learning_rate": 0.02}
 TINY |= {"threads": 1, "quiet": True}
+QUICK = TINY | {"encoder": "bag"}
+"""For tests in which the encoder plays no part. This one exports soonest."""
 
 NAMES = {"PER": ["Ada", "Omar Reyes", "Li Wei Chen", "王小明"], "LOC": ["Oslo", "New York", "台北", "广州"]}
 FILLER = ["we", "saw", "the", "in", "and", "today", "went", "我們", "去", ",", "42"]

@@ -9,7 +9,7 @@ from seqloom.api import load, train
 from seqloom.data.metrics import Evaluation, LabelScore
 from seqloom.errors import InputError, MissingExtraError, TrainingWarning
 from seqloom.runtime.model import Model
-from seqloom.runtime.results import Classified, MultiLabelled, ScoredSpan, Tagged
+from seqloom.runtime.results import Classified, Embedded, MultiLabelled, Pooled, ScoredSpan, Tagged
 from seqloom.version import __version__
 
 # ONNX Runtime reports to its maker unless this is set when it starts. Nothing above has imported it.
@@ -17,12 +17,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "Classified",
+    "Embedded",
     "Evaluation",
     "InputError",
     "LabelScore",
     "MissingExtraError",
     "Model",
     "MultiLabelled",
+    "Pooled",
     "ScoredSpan",
     "Tagged",
     "TrainingWarning",

@@ -31,6 +31,8 @@ def train(
     *,
     dev: Source | None = None,
     out: FilePath | None = None,
+    init: FilePath | Model[Any] | None = None,
+    config: FilePath | None = None,
     overwrite: bool = False,
     resume: bool = False,
     threads: int | None = None,
@@ -41,14 +43,22 @@ def train(
     """Train a model to "tag" or "classify", on a path, several paths, or rows in the shape that it predicts.
 
     `options` are the settings, such as `epochs=10` or `vectors="none"`, and the ways to read a file, such as
-    `encoding="cp950"`. Without `out`, the model lives in a temporary folder until `model.save` copies it.
+    `encoding="cp950"`. They override those in the TOML file `config`. `init` is a model to go on from.
+    Without `out`, the model lives in a temporary folder until `model.save` copies it.
     """
     require_extra("Training", "train", _TRAINING_PACKAGES)
+    from seqloom.training.inheritance import Parent
     from seqloom.training.run import run
-    from seqloom.training.settings import Settings
+    from seqloom.training.settings import Settings, read_config
 
     reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading) if field.name in options})
-    settings = Settings.for_task(task, options)
+    if config is not None:
+        options = read_config(Path(config)) | options
+    if init is None:
+        parent, settings = None, Settings.for_task(task, options)
+    else:
+        parent = Parent(init._folder if isinstance(init, Model) else Folder(Path(init)), task)
+        settings = Settings.continuing(task, parent.manifest.settings, options)
     if resume and out is None:
         raise InputError("resume: there is nothing to resume without `out`. Name the folder of the first run.")
     with writing("the temporary folder"):
@@ -60,6 +70,7 @@ def train(
             dev,
             folder,
             settings=settings,
+            parent=parent,
             reading=reading,
             threads=usable_threads(threads),
             device=device,

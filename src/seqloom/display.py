@@ -32,13 +32,15 @@ def warn(message: str) -> None:
     console(stderr=True).print(f"Warning: {printable(message)}", style="yellow")
 
 
-def label_table(evaluation: Evaluation) -> Table:
+def label_table(evaluation: Evaluation, before: Evaluation | None = None) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column("label", overflow="fold")
-    for title in ("precision", "recall", "F1", "support"):
+    for title in ("precision", "recall", "F1", *["F1 before"] * (before is not None), "support"):
         table.add_column(title, justify="right", no_wrap=True)
     for label, score in evaluation.labels.items():
-        shares = (f"{100 * share:.1f}" for share in (score.precision, score.recall, score.f1))
+        shares = [f"{100 * share:.1f}" for share in (score.precision, score.recall, score.f1)]
+        if before is not None:
+            shares.append(f"{100 * before.labels[label].f1:.1f}" if label in before.labels else "new")
         table.add_row(printable(label), *shares, f"{score.support:,}")
     return table
 
@@ -53,21 +55,38 @@ def kept_epoch(training: dict[str, Any]) -> str:
     return f"epoch {training['best_epoch']} of {len(training['history'])}"
 
 
+def closing_summary(training: dict[str, Any]) -> list[Table | str]:
+    dev = Evaluation.from_dict(training["dev"])
+    before = Evaluation.from_dict(training["dev_before"]) if "dev_before" in training else None
+    parts = ["", label_table(dev, before), "", f"Dev: {headline(dev)}, at {kept_epoch(training)}."]
+    if before is not None:
+        parts.append(f"Before: {headline(before)}.")
+    if training["coverage"] is not None:
+        parts.append(f"The vectors cover {training['coverage']:.1%} of the words in the training data.")
+    return parts  # type: ignore[return-value]
+
+
+def _setting_text(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
+
+
 def info_table(info: dict[str, Any]) -> Table:
-    training = info["training"]
+    training, field = info["training"], info["receptive_field"]
     kind = ", a tag for each word" if info.get("per_word") else ", multi-label" if info.get("multi_label") else ""
     settings = {name: value for name, value in info["settings"].items() if name not in ("encoder", "vectors")}
     rows = {
         "task": info["task"] + kind,
         f"labels ({len(info['labels'])})": ", ".join(info["labels"]),
-        "encoder": info["encoder"],
-        "vectors": ", ".join(info["vectors"]) or "none",
-        "parameters": f"{info['parameters']:,} trained",
+        "encoder": f"{info['encoder']}, {'causal' if info['causal'] else 'not causal'}",
+        "output width": str(info["output_width"]),
+        "receptive field": f"{field:,} token{'s' * (field != 1)}" if field else "the whole window",
+        "vectors": ", ".join(info["vectors"]) or info["settings"]["vectors"],
+        "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
         "size": f"{info['bytes'] / 1e6:.1f} MB",
         "trained on": f"{training['examples']:,} texts; kept {kept_epoch(training)}",
         "dev": headline(Evaluation.from_dict(training["dev"])),
         "warnings": " ".join(training["warnings"]),
-        "settings": " ".join(f"{name}={str(value).lower()}" for name, value in settings.items()),
+        "settings": " ".join(f"{name}={_setting_text(value)}" for name, value in settings.items()),
         "format": f"{info['format']}, written by seqloom {info['written_by']}",
         "fingerprint": info["fingerprint"][:16],
     }

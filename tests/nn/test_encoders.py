@@ -1,55 +1,102 @@
+"""The contract of every encoder: each row of the table with its defaults, and then its other shapes."""
+
 import numpy as np
 import pytest
 import torch
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from safetensors.torch import load, save
 
-from seqloom.nn import ENCODERS, BiLSTM
+from seqloom.nn import ENCODERS
 from seqloom.runtime.session import Graph
 from seqloom.training.export import export_graph
-from seqloom.training.task import GraphPlan
+from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan
+
+SHAPES = [
+    *((name, {}) for name in ENCODERS),
+    ("ffn", {"causal": True, "context": 3}),
+    ("gru", {"layers": 3}),
+    ("birnn", {"layers": 2, "merge": "sum"}),
+    ("bilstm", {"layers": 2, "merge": "average"}),
+    ("cnn", {"layers": 2, "kernels": (2, 3, 5), "channels": 3, "padding": "causal"}),
+    ("cnn", {"layers": 3, "kernels": (2, 5), "padding": "valid", "residual": False}),
+    ("cnn", {"layers": 2, "kernels": (3, 4), "padding": "valid", "stride": 2, "pool": "average"}),
+    ("cnn", {"layers": 2, "stride": 3, "pool": "max"}),
+    ("attention", {"layers": 1, "causal": True, "kv_heads": 1}),
+    ("attention", {"context": 3, "causal": True}),
+    ("attention", {"context": 2, "global_tokens": 3, "kv_heads": 2}),
+]
 
 
 def padded(lengths):
     """Padding holds large numbers, so that any leak shows."""
-    torch.manual_seed(0)
     mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
     return torch.randn(*mask.shape, 6) + 100 * ~mask[..., None], mask
 
 
-@pytest.fixture(params=ENCODERS)
-def encoder(request):
-    return ENCODERS[request.param](input_width=6, width=8, layers=2).eval()
+@pytest.fixture(params=SHAPES, ids=lambda shape: shape[0] + "".join(f"-{k}={v}" for k, v in shape[1].items()))
+def build(request):
+    name, options = request.param
+    torch.manual_seed(0)
+    return lambda: ENCODERS[name].build(input_width=6, width=16, dropout=0.1, **options).eval()
 
 
-def test_a_row_gives_the_same_alone_and_padded(encoder):
-    inputs, mask = padded([5, 1, 3])
-    outputs = encoder(inputs, mask)
-    assert outputs.shape == (3, 5, encoder.output_width)
-    for row, length in enumerate([5, 1, 3]):
-        alone = encoder(inputs[row : row + 1, :length], mask[row : row + 1, :length])
-        torch.testing.assert_close(outputs[row, :length], alone[0])
+def real_outputs(encoder, outputs, lengths):
+    return [row[:count] for row, count in zip(outputs, encoder.output_lengths(torch.tensor(lengths)), strict=True)]
 
 
-def test_gradients_reach_every_weight(encoder):
-    inputs, mask = padded([5, 3])
-    encoder(inputs, mask)[mask].sum().backward()
-    assert all(weight.grad.any() for weight in encoder.parameters())
+def test_a_row_gives_the_same_alone_and_padded(build):
+    encoder, lengths = build(), [41, 1, 3, 20, 36]
+    inputs, mask = padded(lengths)
+    outputs, finals = encoder(inputs, mask), encoder.final_state(inputs, mask)
+    assert outputs.shape[2] == finals.shape[1] == encoder.output_width
+    assert encoder.keeps_length == (encoder.output_lengths(torch.tensor(lengths)).tolist() == lengths)
+    for row, together in enumerate(real_outputs(encoder, outputs, lengths)):
+        alone = inputs[row : row + 1, : lengths[row]], mask[row : row + 1, : lengths[row]]
+        torch.testing.assert_close(together, real_outputs(encoder, encoder(*alone), lengths[row : row + 1])[0])
+        torch.testing.assert_close(finals[row], encoder.final_state(*alone)[0])
 
 
-def test_onnx_matches_torch_at_other_lengths_and_batch_sizes(encoder, tmp_path):
-    plan = GraphPlan(encoder.forward, dict(zip(("inputs", "mask"), padded([3, 3]), strict=True)), "outputs")
-    (tmp_path / "encoder.onnx").write_bytes(export_graph(encoder, plan))
+def influence(encoder, length):
+    """(outputs, inputs): whether each input bears on each output."""
+    inputs, mask = padded([length])
+    inputs = inputs.double().requires_grad_()
+    [outputs] = real_outputs(encoder, encoder.double()(inputs, mask), [length])
+    probe = outputs @ torch.randn(encoder.output_width, dtype=torch.double)
+    return torch.stack([torch.autograd.grad(each, inputs, retain_graph=True)[0][0].any(dim=-1) for each in probe])
+
+
+def test_causality_and_the_receptive_field_are_as_reported(build):
+    encoder = build()
+    bears = influence(encoder, 90)
+    widest = max(int(steps.max() - steps.min()) + 1 for steps in map(torch.nonzero, bears))
+    assert widest == (encoder.receptive_field or 90)
+    assert encoder.causal == (encoder.keeps_length and not bears.triu(1).any())
+
+
+@pytest.mark.parametrize("length", [1, 2, 9, 20, 34])
+def test_no_step_goes_unread(build, length):
+    assert influence(build(), length).any(dim=0).all()
+
+
+def test_gradients_reach_every_weight(build):
+    encoder = build().train()
+    outputs = real_outputs(encoder, encoder(*padded([40, 3])), [40, 3])
+    (torch.cat(outputs) @ torch.randn(encoder.output_width)).sum().backward()
+    assert all(weight.grad.any() and weight.grad.isfinite().all() for weight in encoder.parameters())
+
+
+def test_saved_weights_rebuild_it(build):
+    encoder, other, batch = build(), build(), padded([9])
+    other.load_state_dict(load(save(encoder.state_dict())))
+    assert torch.equal(other(*batch), encoder(*batch))
+
+
+def test_onnx_matches_torch_at_other_lengths_and_batch_sizes(build, tmp_path):
+    encoder = build()
+    example = dict(zip(("inputs", "mask"), padded([EXAMPLE_SHAPE[1]] * EXAMPLE_SHAPE[0]), strict=True))
+    (tmp_path / "encoder.onnx").write_bytes(export_graph(encoder, GraphPlan(encoder.forward, example, "outputs")))
     graph = Graph(tmp_path / "encoder.onnx", threads=1)
-    for lengths in ([1], [40], [2, 17, 1, 9, 17]):
+    for lengths in ([1], [2], [16], [130], [2, 17, 1, 9, 40]):
         inputs, mask = padded(lengths)
-        found = graph(inputs=inputs.numpy(), mask=mask.numpy())
-        np.testing.assert_allclose(found[mask.numpy()], encoder(inputs, mask)[mask].detach(), atol=1e-5)
-
-
-def test_bilstm_matches_torchs_own_packed_one():
-    ours, reference = BiLSTM(input_width=6, width=8), torch.nn.LSTM(6, 8, bidirectional=True, batch_first=True)
-    leftward = {f"{name}_reverse": weight for name, weight in ours.layers[0].leftward.state_dict().items()}
-    reference.load_state_dict(ours.layers[0].rightward.state_dict() | leftward)
-    inputs, mask = padded([5, 3, 1])
-    expected, _ = pad_packed_sequence(reference(pack_padded_sequence(inputs, [5, 3, 1], True))[0], True)
-    torch.testing.assert_close(ours(inputs, mask)[mask], expected[mask])
+        found = real_outputs(encoder, graph(inputs=inputs.numpy(), mask=mask.numpy()), lengths)
+        expected = real_outputs(encoder, encoder(inputs, mask).detach(), lengths)
+        np.testing.assert_allclose(np.concatenate(found), torch.cat(expected), atol=2e-5)

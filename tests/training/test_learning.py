@@ -5,7 +5,7 @@ import pytest
 import seqloom
 from seqloom import InputError, TrainingWarning
 from tests import samples
-from tests.samples import TINY
+from tests.samples import QUICK, TINY
 
 pytestmark = pytest.mark.filterwarnings("ignore::seqloom.TrainingWarning")
 
@@ -20,8 +20,8 @@ def test_fifty_rows_and_a_class_of_one_are_enough_with_default_settings():
 def test_skew_is_warned_of_and_class_weights_undo_it():
     rows = [{"text": "the same", "label": label} for label in "a" * 45 + "b" * 5]
     with pytest.warns(TrainingWarning, match=r"majority class: always answering 'a' scores 90\.0%"):
-        plain = seqloom.train("classify", rows, dev=rows, **TINY)
-    balanced = seqloom.train("classify", rows, dev=rows, class_weights="balanced", **TINY)
+        plain = seqloom.train("classify", rows, dev=rows, **QUICK)
+    balanced = seqloom.train("classify", rows, dev=rows, class_weights="balanced", **QUICK)
     assert plain.predict("the same").scores["b"] == pytest.approx(0.1, abs=0.05)
     assert balanced.predict("the same").scores["b"] == pytest.approx(0.5, abs=0.1)
 
@@ -35,7 +35,7 @@ def test_the_network_alone_learns_from_the_far_end_of_long_texts_unless_they_are
         for row in rows
     )
     with pytest.warns(TrainingWarning, match=f"dropped {dropped} tokens from 60 texts"):
-        cut = seqloom.train("classify", rows, dev=rows, truncate=50, **TINY | {"epochs": 1})
+        cut = seqloom.train("classify", rows, dev=rows, truncate=50, **QUICK | {"epochs": 1})
     assert cut.evaluate(rows).accuracy < 0.6
 
 
@@ -54,7 +54,7 @@ def test_long_texts_that_annotate_only_some_types_do_not_teach_that_others_are_a
 
 def test_two_rows_train_with_a_warning():
     with pytest.warns(TrainingWarning, match="too little data"):
-        model = seqloom.train("classify", [{"text": "yes", "label": 1}, {"text": "no", "label": 0}], **TINY)
+        model = seqloom.train("classify", [{"text": "yes", "label": 1}, {"text": "no", "label": 0}], **QUICK)
     assert model.predict("yes").label == "1"
 
 

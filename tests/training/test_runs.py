@@ -13,7 +13,7 @@ from seqloom.data.metrics import Evaluation
 from seqloom.training import export, loop
 from seqloom.training.classification import Classification
 from tests import samples
-from tests.samples import TINY, folder_bytes
+from tests.samples import QUICK, TINY, folder_bytes
 
 
 def interrupt_at(monkeypatch, step):
@@ -92,7 +92,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):
     def train(curve, **settings):
         scores = (Evaluation(accuracy=score, examples=1, labels={}) for score in curve)
         monkeypatch.setattr(Classification, "evaluate", lambda *_: next(scores))
-        return seqloom.train("classify", samples.class_rows(80), **TINY | settings)
+        return seqloom.train("classify", samples.class_rows(80), **QUICK | settings)
 
     stopped = train([0.5, 0.7, 0.6, 0.6, 0.9], epochs=30, patience=2)
     training = stopped.info()["training"]
@@ -115,7 +115,7 @@ def test_a_full_disk_is_named_and_leaves_the_old_model(classifier, tmp_path, mon
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match=r"out\.partial.*No space left"):
-        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", overwrite=True, **TINY)
+        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", overwrite=True, **QUICK)
     assert folder_bytes(tmp_path / "out") == before
     assert list(tmp_path.iterdir()) == [tmp_path / "out"]
 
@@ -131,5 +131,5 @@ def test_an_export_that_differs_from_torch_is_not_saved(tmp_path, monkeypatch):
 
     monkeypatch.setattr(export, "export_graph", faulty)
     with pytest.raises(RuntimeError, match="differ from PyTorch"):
-        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", **TINY | {"epochs": 1})
+        seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", **QUICK | {"epochs": 1})
     assert not (tmp_path / "out").exists()

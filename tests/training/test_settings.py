@@ -1,19 +1,53 @@
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from seqloom.training.settings import TASKS, Settings
+import seqloom
+from seqloom import InputError
+from seqloom.nn import ENCODERS
+from seqloom.training.settings import TASKS, Settings, read_config
+from tests import samples
+
+
+def listed(page, heading):
+    """The keys and defaults in a section's table."""
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    section = re.search(rf"^#+ [^\n]*{heading}.*?(?=^#+ )", text, re.MULTILINE | re.DOTALL)[0]
+    return dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", section, re.MULTILINE))
+
+
+def as_text(settings):
+    return {name: str(value).lower().strip("(,)") for name, value in settings.items()}
 
 
 def test_the_manual_lists_every_setting_with_its_default():
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
-    listed = dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", page, re.MULTILINE))
-    assert listed == {name: str(value).lower() for name, value in asdict(Settings()).items()}
+    common = {name: value for name, value in vars(Settings()).items() if name != "options"}
+    assert listed("training.md", "Settings") == as_text(common)
+    for encoder in ENCODERS:
+        options = as_text(Settings.for_task("tag", {"encoder": encoder}).options)
+        assert options.items() <= listed("encoders.md", f"`{encoder}`").items()
 
 
+@pytest.mark.parametrize("encoder", ENCODERS)
 @pytest.mark.parametrize("task", TASKS)
-def test_settings_survive_being_written_as_text(task):
-    settings = Settings.for_task(task, {"window": 40, "learning_rate": 1e-5, "seed": 2**62})
+def test_settings_survive_being_written_as_text(task, encoder):
+    settings = Settings.for_task(task, {"encoder": encoder, "window": 40, "learning_rate": 1e-5, "seed": 2**62})
     assert Settings.for_task(task, {name: str(value) for name, value in settings.to_dict(task).items()}) == settings
+
+
+def test_a_models_own_settings_train_it_again(command, classifier, models, tmp_path):
+    (tmp_path / "a.toml").write_text(command("info", models / "classifier", "--toml")[1], encoding="utf-8")
+    assert read_config(tmp_path / "a.toml") == classifier.info()["settings"]
+    again = seqloom.train("classify", samples.class_rows(200), config=tmp_path / "a.toml", threads=1, quiet=True)
+    assert again.info()["fingerprint"] == classifier.info()["fingerprint"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("widht = 3", "Did you mean 'width'"), ("width = 3\nencoder = cnn", r"a\.toml: not valid TOML.*line 2")],
+)
+def test_a_bad_config_is_refused(tmp_path, content, message):
+    (tmp_path / "a.toml").write_text(content)
+    with pytest.raises(InputError, match=message):
+        seqloom.train("tag", [], config=tmp_path / "a.toml")

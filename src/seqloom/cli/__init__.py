@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from seqloom.cli.embedding import embed, vectors
 from seqloom.cli.running import evaluate, info, predict
 from seqloom.cli.training import train
 from seqloom.display import printable
@@ -14,7 +15,7 @@ from seqloom.version import __version__
 
 # A pretty traceback would print local variables, and so users' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, info):
+for command in (train, predict, evaluate, embed, info, vectors):
     app.command()(command)
 
 

@@ -8,6 +8,9 @@ from typer import Argument, Option
 _READING = "Reading files"
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote.")]
+TextFile = Annotated[Path | None, Argument(help="The texts; by default, standard input, one a line.")]
+Texts = Annotated[list[str] | None, Option("--text", help="A text, in place of a file. May be repeated.")]
+OverwriteFile = Annotated[bool, Option("--overwrite", help="Replace the file that --out names.")]
 Threads = Annotated[int | None, Option(help="How many threads to compute on; by default, one for each core.")]
 Truncate = Annotated[int | None, Option(help="Read only this many tokens of each text, and report the rest.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]

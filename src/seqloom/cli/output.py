@@ -32,8 +32,8 @@ def results() -> Iterator[None]:
             raise
 
 
-def print_json(row: dict[str, Any]) -> None:
-    sys.stdout.write(_to_json(row) + "\n")
+def print_json(value: Any) -> None:
+    sys.stdout.write(_to_json(value) + "\n")
 
 
 def print_rich(*parts: Any) -> None:

@@ -18,10 +18,16 @@ from seqloom.runtime.folder import Folder
 from seqloom.runtime.model import CHUNK_TEXTS, describe, truncation_report
 
 
+def given_texts(file: Path | None, texts: list[str] | None, reading: Reading) -> Iterable[Any]:
+    if texts and file is not None:
+        raise InputError(f"{file}: both a file and --text were given. Give one, and quote a text that holds spaces.")
+    return texts or read_file(file or STANDARD_INPUT, reading)
+
+
 def predict(
     model: options.ModelPath,
-    file: Annotated[Path | None, Argument(help="The texts; by default, standard input, one a line.")] = None,
-    text: Annotated[list[str] | None, Option(help="A text, in place of a file. May be repeated.")] = None,
+    file: options.TextFile = None,
+    text: options.Texts = None,
     batch_size: Annotated[
         int, Option(min=1, help="How many texts to read ahead; 1 answers each line as it arrives.")
     ] = CHUNK_TEXTS,
@@ -32,11 +38,8 @@ def predict(
     text_column: options.TextColumn = None,
 ) -> None:
     """Print one line of JSON for each text, in order."""
-    if text and file is not None:
-        raise InputError(f"{file}: both a file and --text were given. Give one, and quote a text that holds spaces.")
+    texts = given_texts(file, text, Reading(format=format, encoding=encoding, text_column=text_column))
     predictor = load(model, threads=threads, truncate=truncate)
-    reading = Reading(format=format, encoding=encoding, text_column=text_column)
-    texts: Iterable[Any] = text or read_file(file or STANDARD_INPUT, reading)
     if not text and file is None and sys.stdin.isatty():
         batch_size = 1
     tokens_dropped = texts_cut = 0
@@ -81,11 +84,19 @@ def evaluate(
         warn(warning)
 
 
-def info(model: options.ModelPath, as_json: options.AsJson = False) -> None:
+def info(
+    model: options.ModelPath,
+    as_json: options.AsJson = False,
+    as_toml: Annotated[bool, Option("--toml", help="Print its settings, for `train --config`.")] = False,
+) -> None:
     """Say what a model is and how it was trained."""
     description = describe(Folder(model))
     with results():
         if as_json:
             print_json(description)
+        elif as_toml:
+            for name, value in description["settings"].items():
+                sys.stdout.write(f"{name} = ")
+                print_json(value)  # TOML writes strings, numbers, truths and lists as JSON does
         else:
             print_rich(info_table(description))

@@ -11,8 +11,7 @@ from typer import Argument, Exit, Option
 from seqloom import api
 from seqloom.cli import options
 from seqloom.cli.output import print_rich, results
-from seqloom.data.metrics import Evaluation
-from seqloom.display import headline, kept_epoch, label_table, warn
+from seqloom.display import closing_summary, printable, warn
 from seqloom.errors import InputError, TrainingWarning
 
 _INTERRUPTED = 130
@@ -24,17 +23,31 @@ def train(
     files: Annotated[list[Path], Argument(help="Labelled data: CoNLL columns, CoNLL-U, JSON Lines or CSV.")],
     out: Annotated[Path, Option(help="The folder to save the model in.")],
     dev: Annotated[Path | None, Option(help="Data to pick the best epoch on; by default a tenth is held out.")] = None,
+    init: Annotated[Path | None, Option(help="A trained model to go on from. Labels may be added.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model, or an unfinished run.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
     device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
     threads: options.Threads = None,
-    encoder: Annotated[str | None, Option(help="The network: bilstm.", rich_help_panel=_SETTINGS)] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            help="bag, ffn, rnn, lstm, gru, birnn, bilstm (the default), bigru, cnn or attention.",
+            rich_help_panel=_SETTINGS,
+        ),
+    ] = None,
     vectors: Annotated[
         str | None,
         Option(
-            help="A Hugging Face model's name or folder, or none; by default, one that suits the data's script.",
+            help="A Hugging Face model's name or folder, a file of word vectors, onehot or none; "
+            "by default, a model that suits the data's script.",
             rich_help_panel=_SETTINGS,
+        ),
+    ] = None,
+    freeze: Annotated[
+        bool | None,
+        Option(
+            help="Keep the pretrained vectors as they are (the default), or train them too.", rich_help_panel=_SETTINGS
         ),
     ] = None,
     epochs: Annotated[int | None, Option(help="The most epochs to train for.", rich_help_panel=_SETTINGS)] = None,
@@ -48,6 +61,9 @@ def train(
             rich_help_panel=_SETTINGS,
         ),
     ] = None,
+    config: Annotated[
+        Path | None, Option(help="A TOML file of settings. The flags override it.", rich_help_panel=_SETTINGS)
+    ] = None,
     format: options.Format = None,
     encoding: options.Encoding = "utf-8",
     text_column: options.TextColumn = None,
@@ -59,6 +75,8 @@ def train(
     flags: dict[str, Any] = {
         "dev": dev,
         "out": out,
+        "init": init,
+        "config": config,
         "overwrite": overwrite,
         "resume": resume,
         "quiet": quiet,
@@ -70,7 +88,7 @@ def train(
         "label_column": label_column,
         "label_separator": label_separator,
     }
-    named = {"encoder": encoder, "vectors": vectors, "epochs": epochs, "seed": seed}
+    named = {"encoder": encoder, "vectors": vectors, "freeze": freeze, "epochs": epochs, "seed": seed}
     flags |= {name: value for name, value in named.items() if value is not None}
     flags |= _parse_assignments(assignments or [], taken=flags)
     try:
@@ -81,14 +99,10 @@ def train(
         raise Exit(_INTERRUPTED) from None
 
     training = info["training"]
-    scores = Evaluation.from_dict(training["dev"])
     with results():
+        print_rich(*closing_summary(training))
         print_rich(
-            "",
-            label_table(scores),
-            "",
-            f"Dev: {headline(scores)}, at {kept_epoch(training)}.",
-            f"Saved {out} ({info['bytes'] / 1e6:.1f} MB) after {time.monotonic() - started:.0f} s.",
+            f"Saved {printable(str(out))} ({info['bytes'] / 1e6:.1f} MB) after {time.monotonic() - started:.0f} s."
         )
     for warning in training["warnings"]:
         warn(warning)

@@ -7,17 +7,24 @@ from seqloom.errors import require_extra
 require_extra("seqloom.nn", "train", ["torch"])
 
 from seqloom.nn.embedding import TokenEmbedding
-from seqloom.nn.encoders import ENCODERS, BiLSTM, Encoder
+from seqloom.nn.encoders import ENCODERS, Attention, Bag, Convolutional, Encoder, FeedForward, Recurrent
 from seqloom.nn.heads import CRFHead, SoftmaxHead
-from seqloom.nn.pooling import POOLINGS, MaxPooling
+from seqloom.nn.pooling import POOLINGS, AttentionPooling, LastPooling, MaxPooling, MeanPooling
 
 __all__ = [
     "ENCODERS",
     "POOLINGS",
-    "BiLSTM",
+    "Attention",
+    "AttentionPooling",
+    "Bag",
     "CRFHead",
+    "Convolutional",
     "Encoder",
+    "FeedForward",
+    "LastPooling",
     "MaxPooling",
+    "MeanPooling",
+    "Recurrent",
     "SoftmaxHead",
     "TokenEmbedding",
 ]

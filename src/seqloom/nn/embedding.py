@@ -48,3 +48,21 @@ class BagVotes(nn.Module):
         distinct, index = rows.unique(return_inverse=True)
         votes = functional.embedding_bag(index, self.table(distinct), starts, mode="sum", per_sample_weights=weights)
         return votes + self.bias
+
+
+class RowChanges(nn.Module):
+    """What training adds to some rows of a pretrained table, which itself stays outside the network."""
+
+    slots: Tensor
+
+    def __init__(self, *, rows: Tensor, table_rows: int, width: int) -> None:
+        super().__init__()
+        self.changes = nn.Embedding(len(rows) + 1, width, padding_idx=0, sparse=True)
+        nn.init.zeros_(self.changes.weight)
+        slots = torch.zeros(table_rows, dtype=torch.long).index_put((rows,), torch.arange(1, len(rows) + 1))
+        self.register_buffer("slots", slots, persistent=False)
+
+    def forward(self, rows: Tensor, starts: Tensor) -> Tensor:
+        """The mean change of each bag of `rows`. The bags lie end to end, and begin at `starts`."""
+        distinct, index = self.slots[rows].unique(return_inverse=True)
+        return functional.embedding_bag(index, self.changes(distinct), starts, mode="mean")

@@ -13,7 +13,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from seqloom.errors import InputError
-from seqloom.text.tables import PieceTable, Table
+from seqloom.text.features import Vocabulary
+from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
 from seqloom.version import __version__
 
 FORMAT = 1
@@ -31,6 +32,8 @@ class Manifest:
     per_word: bool = False
     multi_label: bool = False
     settings: dict[str, Any]
+    encoder: dict[str, Any]
+    """Its `output_width`, `receptive_field` and `encoder_parameters`, and whether it is `causal`."""
     vectors: list[str]
     """Where each pretrained table came from."""
     graphs: dict[str, dict[str, Any]]
@@ -45,13 +48,16 @@ def table_tensors(name: str, table: Table) -> dict[str, NDArray[Any]]:
 
 
 def model_files(
-    tensors: Mapping[str, NDArray[Any]], graphs: Mapping[str, bytes], pretrained: list[PieceTable]
+    tensors: Mapping[str, NDArray[Any]], graphs: Mapping[str, bytes], pretrained: list[Pretrained]
 ) -> dict[str, bytes]:
     """The contents of a model's files, all but the manifest, by name."""
     tensors, files = dict(tensors), dict(graphs)
-    for index, pieces in enumerate(pretrained):
-        tensors |= table_tensors(f"pretrained.{index}", pieces.table)
-        files[f"pieces-{index}.json"] = pieces.tokenizer_json.encode()
+    for index, each in enumerate(pretrained):
+        tensors |= table_tensors(f"pretrained.{index}", each.table)
+        if isinstance(each, PieceTable):
+            files[f"pieces-{index}.json"] = each.tokenizer_json.encode()
+        elif isinstance(each, WordTable):
+            tensors[f"pretrained.{index}.keys"] = each.vocabulary.keys
     contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
     return files | {WEIGHTS: safetensors.numpy.save(contiguous)}
 
@@ -90,15 +96,15 @@ class Folder:
     def table(self, name: str) -> Table:
         return Table(self.tensors[f"{name}.codes"], self.tensors[f"{name}.scales"])
 
-    def pretrained(self) -> list[PieceTable]:
-        return [
-            PieceTable(
-                source,
-                (self.path / f"pieces-{index}.json").read_text(encoding="utf-8"),
-                self.table(f"pretrained.{index}"),
-            )
-            for index, source in enumerate(self.manifest.vectors)
-        ]
+    def pretrained(self) -> list[Pretrained]:
+        tables: list[Pretrained] = []
+        for index, source in enumerate(self.manifest.vectors):
+            table, keys = self.table(f"pretrained.{index}"), self.tensors.get(f"pretrained.{index}.keys")
+            if keys is None:
+                tables.append(PieceTable(source, table, (self.path / f"pieces-{index}.json").read_text("utf-8")))
+            else:
+                tables.append(WordTable(source, table, Vocabulary(keys)))
+        return tables
 
     def _read_manifest(self) -> dict[str, Any]:
         try:

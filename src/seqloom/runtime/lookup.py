@@ -7,7 +7,7 @@ import numpy as np
 
 from seqloom.runtime.folder import Folder
 from seqloom.text.features import Occurrences, Vocabulary, token_keys
-from seqloom.text.tables import Floats, pretrained_vectors
+from seqloom.text.tables import Floats, pretrained_vectors, word_tables
 from seqloom.text.windows import Indices
 
 CACHED_TOKENS = 2**16
@@ -20,29 +20,40 @@ class Lookup:
         self._pretrained = folder.pretrained()
         self._vocabulary = Vocabulary(folder.tensors["features.keys"])
         self._features = folder.table("embedding.features.weight")
-        self._projection = folder.tensors.get("embedding.projection.weight")
+        # The projection's columns: for a token's own vectors, and then for each word table's phrases.
+        projection = folder.tensors.get("embedding.projection.weight", np.zeros((self._features.width, 0), np.float32))
+        widths = [sum(each.table.width for each in self._pretrained)]
+        widths += [each.table.width for each in word_tables(self._pretrained)]
+        self._projection, *self._phrase_projections = np.split(projection, np.cumsum(widths)[:-1], axis=1)
         self._slots: dict[str, int] = {}
         self._cache = np.empty((CACHED_TOKENS, self._features.width), dtype=np.float32)
         self._lock = Lock()
 
     def embed(self, tokens: Occurrences) -> Callable[[Indices], Floats]:
         """A function from positions to their vectors. A long text's vectors never all exist at once."""
-        by_form = self._cached(tokens.forms)
+        by_form = self.static(tokens.forms)
         context = self._vocabulary.rows(tokens.context_keys())
         known = [rows for rows in context.T if rows.any()]
+        phrases = []
+        for words, projection in zip(word_tables(self._pretrained), self._phrase_projections, strict=True):
+            distinct, phrase_at = np.unique(words.phrase_rows(tokens), return_inverse=True)
+            phrases.append((_project(projection, words.table[distinct]), phrase_at))
 
         def vectors_at(positions: Indices) -> Floats:
             vectors = by_form[tokens.form_at[positions]]
             for rows in known:
                 vectors += self._features[rows[positions]]
+            for by_phrase, phrase_at in phrases:
+                vectors += by_phrase[phrase_at[positions]]
             return vectors
 
         return vectors_at
 
-    def _cached(self, forms: list[str]) -> Floats:
+    def static(self, forms: list[str]) -> Floats:
+        """The part of each token's vector that is the same wherever it stands."""
         if len(forms) > CACHED_TOKENS:
             starts = range(0, len(forms), CACHED_TOKENS)
-            return np.concatenate([self._cached(forms[start : start + CACHED_TOKENS]) for start in starts])
+            return np.concatenate([self.static(forms[start : start + CACHED_TOKENS]) for start in starts])
         with self._lock:
             new = [form for form in dict.fromkeys(forms) if form not in self._slots]
             if len(self._slots) + len(new) > CACHED_TOKENS:
@@ -58,7 +69,11 @@ class Lookup:
         vectors = np.zeros((len(forms), self._features.width), dtype=np.float32)
         for rows in self._vocabulary.rows(token_keys(forms)).T:
             vectors += self._features[rows]
-        if self._projection is not None:
-            # A product for each token: one large product would round a token by the company that it came in.
-            vectors += (self._projection @ pretrained_vectors(self._pretrained, forms)[:, :, None])[:, :, 0]
+        if self._pretrained:
+            vectors += _project(self._projection, pretrained_vectors(self._pretrained, forms))
         return vectors
+
+
+def _project(projection: Floats, vectors: Floats) -> Floats:
+    """A product for each vector: one large product would round it by the company that it came in."""
+    return (projection @ vectors[:, :, None])[:, :, 0]

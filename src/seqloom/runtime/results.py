@@ -1,4 +1,4 @@
-"""What `predict` returns. The keys of the JSON are these classes' attributes."""
+"""What `predict` and `embed` return. The keys of the JSON are these classes' attributes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +31,7 @@ class ScoredSpan:
         }
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True, eq=False)
 class Result:
     text: str
     id: Any = None
@@ -79,3 +79,27 @@ class MultiLabelled(Result):
 
     def _answer(self) -> dict[str, Any]:
         return {"labels": self.labels, "scores": self.scores}
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Embedded(Result):
+    tokens: list[str]
+    offsets: list[tuple[int, int]]
+    vectors: NDArray[np.float32]
+    """(tokens, width)"""
+
+    def _answer(self) -> dict[str, Any]:
+        return {"tokens": self.tokens, "offsets": list(map(list, self.offsets)), "vectors": _listed(self.vectors)}
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Pooled(Result):
+    vector: NDArray[np.float32]
+    """The mean of the tokens' vectors; zeros for an empty text."""
+
+    def _answer(self) -> dict[str, Any]:
+        return {"vector": _listed(self.vector)}
+
+
+def _listed(numbers: NDArray[np.float32]) -> list[Any]:
+    return numbers.astype(np.float64).round(6).tolist()

@@ -20,7 +20,7 @@ def usable_threads(threads: int | None) -> int:
 
 
 class Graph:
-    """One exported graph with one output."""
+    """One exported graph."""
 
     def __init__(self, path: Path, *, threads: int) -> None:
         import onnxruntime  # only now, well after the package has set ORT_DISABLE_TELEMETRY
@@ -30,6 +30,8 @@ class Graph:
         options.intra_op_num_threads = threads
         options.enable_mem_pattern = False  # a plan is kept for every shape seen, and ours keep changing
         self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        self._first_output = self._session.get_outputs()[0].name
 
-    def __call__(self, **inputs: NDArray[Any]) -> Floats:
-        return self._session.run(None, inputs)[0]
+    def __call__(self, output: str | None = None, /, **inputs: NDArray[Any]) -> Floats:
+        """The named output, or else the first."""
+        return self._session.run([output or self._first_output], inputs)[0]

@@ -1,4 +1,4 @@
-"""A model folder appears whole or not at all. Until then the work lives in `OUT.partial`, under a lock."""
+"""An output appears whole or not at all. Until then the work lives in `OUT.partial`, under a lock."""
 
 import os
 import shutil
@@ -66,33 +66,69 @@ class Stage:
 def staged(out: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Stage]:
     """Check the destination and lock its stage. Afterwards only a checkpoint keeps `OUT.partial` alive."""
     stage = Stage(out, overwrite=overwrite)
-    for path in inputs:
-        if any(path.resolve().is_relative_to(folder.resolve()) for folder in (out, stage.partial)):
-            raise InputError(f"{out}: the input {path} is or lies inside this. Choose another --out.")
-    lock_file = stage.partial / "lock"
+    _protect(inputs, out, stage.partial)
     with writing(stage.partial):
         stage.check_destination()
-        stage.partial.mkdir(parents=True, exist_ok=True)
+    with _locked(stage.partial):
+        try:
+            with writing(stage.partial):
+                stage.tidy()
+                stage.check_destination()
+            yield stage
+        finally:
+            with suppress(OSError):
+                stage.tidy()
+
+
+@contextmanager
+def staged_file(out: Path, *, overwrite: bool, inputs: Iterable[Path]) -> Iterator[Path]:
+    """A path to write, in a folder of its own, that becomes `out` when the work has ended well."""
+    target = out.resolve()
+    partial = Path(f"{target}.partial")
+    _protect(inputs, out, partial)
+    if target.is_dir():
+        raise InputError(f"{out}: this is a folder. Give --out a file's name.")
+    if target.exists() and not overwrite:
+        raise InputError(f"{out}: already exists. Add --overwrite to replace it, or choose another --out.")
+    with _locked(partial):
+        unfinished = partial / "file" / out.name
+        try:
+            with writing(partial):
+                unfinished.parent.mkdir(exist_ok=True)
+            yield unfinished
+            with writing(out):
+                unfinished.replace(target)
+        finally:
+            shutil.rmtree(unfinished.parent, ignore_errors=True)
+
+
+def _protect(inputs: Iterable[Path], out: Path, partial: Path) -> None:
+    for path in inputs:
+        if any(path.resolve().is_relative_to(folder.resolve()) for folder in (out, partial)):
+            raise InputError(f"{out}: the input {path} is or lies inside this. Choose another --out.")
+
+
+@contextmanager
+def _locked(partial: Path) -> Iterator[None]:
+    """Make the folder and keep other writers out of it. It goes afterwards, if nothing else is left in it."""
+    lock_file = partial / "lock"
+    with writing(partial):
+        partial.mkdir(parents=True, exist_ok=True)
         lock = FileLock(lock_file)
         try:
             lock.acquire(timeout=0)
         except Timeout as error:
             raise InputError(
-                f"{stage.partial}: another process is writing this model. Wait for it, or choose another --out."
+                f"{partial}: another process is writing this. Wait for it, or choose another --out."
             ) from error
     try:
-        with writing(stage.partial):
-            stage.tidy()
-            stage.check_destination()
-        yield stage
+        yield
     finally:
-        with suppress(OSError):
-            stage.tidy()
         lock.release()
-        if not stage.checkpoint.exists():
-            with suppress(OSError):
+        with suppress(OSError):
+            if set(partial.iterdir()) <= {lock_file}:
                 lock_file.unlink(missing_ok=True)
-                stage.partial.rmdir()
+                partial.rmdir()
 
 
 def write_whole(path: Path, content: bytes) -> None:

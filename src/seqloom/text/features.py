@@ -20,8 +20,8 @@ Keys = NDArray[np.int64]
 ABSENT = 0
 """The key of a feature that a token lacks, and the row of a feature that a model does not know."""
 TOKEN_FEATURES = 6
-NAMES_THE_WORD = np.array([True, False, True, True, True, True, False, True, True])
-"""For `token_keys` and then `context_keys`: all but shape and spacing depend on which word it is."""
+FEATURES = ("word", "shape", "prefix 2", "prefix 3", "suffix 2", "suffix 3", "spacing", "pair before", "pair after")
+"""The columns of `token_keys`, and then of `context_keys`."""
 
 _SHAPES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}
 _LONGEST_SHAPE = 5
@@ -43,6 +43,11 @@ def key(kind: int, text: str) -> int:
 
 def word_key(token: str) -> int:
     return key(1, token.lower())
+
+
+def extend_key(keys: Keys, words: Keys) -> Keys:
+    """The keys of sequences that are one word longer."""
+    return keys * _MIXER + words
 
 
 def token_keys(tokens: Sequence[str]) -> Keys:
@@ -76,7 +81,7 @@ class Occurrences:
         before, after = np.roll(self.words, 1), np.roll(self.words, -1)
         filled = np.diff(bounds) > 0
         before[bounds[:-1][filled]] = after[bounds[1:][filled] - 1] = word_key("")
-        return before * _MIXER + self.words, self.words * _MIXER + after
+        return extend_key(before, self.words), extend_key(self.words, after)
 
     def context_keys(self) -> Keys:
         """(positions, 3): the features that depend on where a token stands."""

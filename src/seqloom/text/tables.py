@@ -1,5 +1,6 @@
-"""Tables of vectors, kept at a byte a number, and looking a token up in a pretrained one."""
+"""Tables of vectors, kept at a byte a number, and looking tokens up in a pretrained one."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -8,9 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from seqloom.text.features import ABSENT, Occurrences, Vocabulary, extend_key, key
 from seqloom.text.windows import Indices
 
 Floats = NDArray[np.float32]
+
+LONGEST_PHRASE = 8
+"""The most tokens in a key of a word table."""
 
 
 @dataclass(frozen=True)
@@ -32,23 +37,26 @@ class Table:
     def __getitem__(self, rows: Indices) -> Floats:
         return self.codes[rows] * self.scales[rows][..., None]
 
+    def moved(self, rows: Indices, by: Floats) -> "Table":
+        """A copy with `by` added to some rows. The others keep their bits."""
+        codes, scales, changed = self.codes.copy(), self.scales.copy(), Table.quantise(self[rows] + by)
+        codes[rows], scales[rows] = changed.codes, changed.scales
+        return Table(codes, scales)
 
-class PieceTable:
-    """Another model's input embeddings, with the tokenizer that cuts a word into that model's pieces."""
 
-    def __init__(self, source: str, tokenizer_json: str, table: Table) -> None:
-        self.source = source
-        self.tokenizer_json = tokenizer_json
-        self.table = table
-        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+@dataclass
+class Pretrained(ABC):
+    source: str
+    table: Table
+
+    @abstractmethod
+    def rows(self, tokens: Sequence[str]) -> tuple[Indices, Indices]:
+        """How many rows each token has, and all those rows end to end. An unknown token's row is zero."""
 
     def vectors(self, tokens: Sequence[str]) -> Floats:
-        """(tokens, width): the mean over each token's pieces. The unknown piece's row is zero."""
-        # Byte-level vocabularies write a word with the space before it; the others ignore that space.
-        pieces = [self._tokenizer.encode(" " + token, add_special_tokens=False).ids for token in tokens]
-        counts = np.array([len(ids) for ids in pieces], dtype=np.intp)
-        rows = self.table[np.fromiter(chain.from_iterable(pieces), np.intp)]
-        firsts = np.cumsum(counts) - counts
+        """(tokens, width): the mean of each token's rows."""
+        counts, indices = self.rows(tokens)
+        rows, firsts = self.table[indices], np.cumsum(counts) - counts
         total = np.zeros((len(tokens), self.table.width), dtype=np.float32)
         for nth in range(counts.max(initial=0)):
             longer = np.flatnonzero(counts > nth)
@@ -56,7 +64,61 @@ class PieceTable:
         return total / np.maximum(counts, 1).astype(np.float32)[:, None]
 
 
-def pretrained_vectors(tables: Sequence[PieceTable], tokens: Sequence[str]) -> Floats:
+@dataclass
+class PieceTable(Pretrained):
+    """Another model's input embeddings, with the tokenizer that cuts a word into that model's pieces."""
+
+    tokenizer_json: str
+
+    def __post_init__(self) -> None:
+        self._tokenizer = Tokenizer.from_str(self.tokenizer_json)
+
+    def rows(self, tokens: Sequence[str]) -> tuple[Indices, Indices]:
+        # Byte-level vocabularies write a word with the space before it; the others ignore that space.
+        pieces = [self._tokenizer.encode(" " + token, add_special_tokens=False).ids for token in tokens]
+        return np.array([len(ids) for ids in pieces], dtype=np.intp), np.fromiter(chain.from_iterable(pieces), np.intp)
+
+
+@dataclass
+class WordTable(Pretrained):
+    """Vectors of whole words. A word of several of our tokens, such as 學校 or New York, is a phrase."""
+
+    vocabulary: Vocabulary
+
+    def rows(self, tokens: Sequence[str]) -> tuple[Indices, Indices]:
+        """A token that the table lacks is tried in lower case."""
+        keys = np.array([(spelling_key(token), spelling_key(token.lower())) for token in tokens], dtype=np.int64)
+        exact, lower = self.vocabulary.rows(keys.reshape(-1, 2)).T
+        return np.ones(len(tokens), dtype=np.intp), np.where(exact != ABSENT, exact, lower)
+
+    def phrase_rows(self, tokens: Occurrences) -> Indices:
+        """For each position, the row of the longest phrase that covers it, in any case."""
+        bounds = tokens.windows.bounds
+        left_in_text = np.repeat(bounds[1:], np.diff(bounds)) - np.arange(bounds[-1])
+        rows, keys = np.zeros(bounds[-1], dtype=np.intp), tokens.words
+        for length in range(2, LONGEST_PHRASE + 1):
+            keys = extend_key(keys, np.roll(tokens.words, 1 - length))
+            found = self.vocabulary.rows(keys) * (left_in_text >= length)
+            starts = np.flatnonzero(found)
+            for offset in range(length):
+                rows[starts + offset] = found[starts]
+        return rows
+
+
+def spelling_key(token: str) -> int:
+    return key(9, token)
+
+
+def word_tables(tables: Sequence[Pretrained]) -> list[WordTable]:
+    return [table for table in tables if isinstance(table, WordTable)]
+
+
+def pretrained_width(tables: Sequence[Pretrained]) -> int:
+    """A token's own vector from each table, and then its phrase's from each word table."""
+    return sum(each.table.width for each in (*tables, *word_tables(tables)))
+
+
+def pretrained_vectors(tables: Sequence[Pretrained], tokens: Sequence[str]) -> Floats:
     """Each table's vector for each token, side by side."""
     nothing = np.zeros((len(tokens), 0), dtype=np.float32)
     return np.concatenate([nothing, *(table.vectors(tokens) for table in tables)], axis=1)

@@ -86,3 +86,11 @@ def group_by_length(lengths: Indices, budget: int, order: Indices | None = None)
             groups.append(order[first:index])
             first, longest = index, length
     return [*groups, order[first:]] if len(order) else []
+
+
+def gather_runs(bounds: Indices, chosen: Indices) -> tuple[Indices, Indices]:
+    """Run `i` lies from `bounds[i]` up to `bounds[i + 1]`. Lay the chosen ones end to end: gives the place of
+    each entry, and where each run now starts."""
+    sizes = bounds[chosen + 1] - bounds[chosen]
+    starts = np.cumsum(sizes) - sizes
+    return np.repeat(bounds[chosen] - starts, sizes) + np.arange(sizes.sum()), starts

@@ -78,6 +78,7 @@ def _digests(task: Task[Any]) -> dict[str, str]:
                 example.labels,
             )
             data.update(json.dumps(content).encode())
-    for pieces in task.pretrained:
-        vectors.update(pieces.tokenizer_json.encode())
-    return {"the input": data.hexdigest(), "the vectors' vocabulary": vectors.hexdigest()}
+    for each in task.pretrained:
+        vectors.update(each.table.codes.tobytes())
+    parent = "" if task.parent is None else task.parent.folder.fingerprint
+    return {"the input": data.hexdigest(), "the table of vectors": vectors.hexdigest(), "the --init model": parent}

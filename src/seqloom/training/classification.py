@@ -20,12 +20,13 @@ from seqloom.runtime.classifier import Classifier
 from seqloom.runtime.model import Model
 from seqloom.text.ngrams import Bags, NGrams
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, Indices, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Indices, gather_runs, group_by_length
+from seqloom.training.inheritance import Parent
 from seqloom.training.inputs import Inputs
 from seqloom.training.networks import ClassifierNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import GraphPlan, Lesson, Task, majority_warnings
+from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson, Task, majority_warnings
 
 MOST_LABELS = 5000
 _MOST_NGRAMS = 1_000_000
@@ -35,17 +36,24 @@ _MOST_NGRAM_WEIGHTS = 20_000_000
 class Classification(Task[ClassifierNetwork]):
     name = "classify"
 
-    def __init__(self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter) -> None:
-        super().__init__(corpus, dev, settings, reporter)
+    def __init__(
+        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, parent: Parent | None = None
+    ) -> None:
+        super().__init__(corpus, dev, settings, reporter, parent)
         balanced = settings.class_weights == "balanced"
         self.metric = "macro_f1" if balanced else "micro_f1" if self.multi_label else "accuracy"
         self.lengths = np.diff(self.train.windows.bounds)
+        if settings.pooling == "last" and (field := settings.sketch_encoder().receptive_field):
+            self.warnings.append(
+                f"With pooling=last, this encoder sees at most the last {field} tokens of a text. "
+                "Mean, max or attention pooling reads all of it."
+            )
 
         column = {label: index for index, label in enumerate(self.labels)}
         self._targets = np.zeros((len(self.lengths), len(self.labels)), dtype=bool)
         for row, example in zip(self._targets, self.train.examples, strict=True):
             row[[column[label] for label in labels_of(example)]] = True
-        having = self._targets.sum(axis=0)
+        having = np.maximum(self._targets.sum(axis=0), 1)  # the data may lack a label of the --init model
         # Against the other texts for a label that stands alone, and against the average class otherwise.
         others = np.maximum(len(self._targets) - having, 1) if self.multi_label else having.mean()
         self._weights = (others / having if balanced else np.ones(len(having))).astype(np.float32)
@@ -53,6 +61,8 @@ class Classification(Task[ClassifierNetwork]):
 
         limit = min(_MOST_NGRAMS, _MOST_NGRAM_WEIGHTS // len(self.labels))
         self._ngrams = NGrams.learn(self.train.tokens, limit=limit) if settings.ngrams else None
+        if parent is not None and self._ngrams is not None:
+            self._ngrams = parent.widened_ngrams(self._ngrams)
         self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
 
     def check(self, corpus: Corpus, reporter: Reporter) -> None:
@@ -74,12 +84,15 @@ class Classification(Task[ClassifierNetwork]):
     def _bags(self, inputs: Inputs) -> Bags | None:
         return None if self._ngrams is None else self._ngrams.bags(inputs.tokens)
 
-    def build(self) -> ClassifierNetwork:
+    def _new_network(self) -> ClassifierNetwork:
         ngrams = 0 if self._ngrams is None else len(self._ngrams.vocabulary)
         network = ClassifierNetwork(self.settings, len(self.labels), ngrams=ngrams, **self.sizes)
         # Starting from the labels' shares spares the first steps from learning that most labels are rare.
         for layer in filter(None, [network.head, network.votes]):
             layer.bias.data.copy_(torch.from_numpy(self._prior + np.log(self._weights)))
+        if self.parent is not None:
+            outputs = np.arange(len(self.parent.manifest.labels))
+            self.parent.bequeath(network, outputs=outputs, features=self.vocabulary, ngrams=self._ngrams)
         return network
 
     def lesson(self, network: ClassifierNetwork, units: Indices) -> Lesson:
@@ -122,16 +135,12 @@ class Classification(Task[ClassifierNetwork]):
         return tensors
 
     def graphs(self, network: ClassifierNetwork) -> dict[str, GraphPlan]:
-        mask = torch.ones(2, 3, dtype=torch.bool)
-        vectors, summaries = (
-            torch.zeros(2, 3, self.settings.width),
-            torch.zeros(2, 3, network.encoder.output_width),
-        )
+        mask = torch.ones(EXAMPLE_SHAPE) > 0
+        tokens = {"vectors": torch.zeros(*EXAMPLE_SHAPE, self.settings.width), "mask": mask, "middle": mask.clone()}
+        windows = {"summaries": torch.zeros(*EXAMPLE_SHAPE, network.encoder.output_width + 1), "mask": mask}
         return {
-            "encoder": GraphPlan(
-                network.summarise, {"vectors": vectors, "mask": mask, "middle": mask.clone()}, "summaries"
-            ),
-            "head": GraphPlan(network.score_labels, {"summaries": summaries, "mask": mask}, "logits"),
+            "encoder": GraphPlan(network.summaries_and_layers, tokens, "summaries"),
+            "head": GraphPlan(network.score_labels, windows, "logits"),
         }
 
     def both_scores(self, network: ClassifierNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
@@ -160,9 +169,7 @@ class _Texts:
         self._windows, self._window_mask = network.tensor(index.reshape(own.shape)), network.tensor(real)
         self._bags: list[Tensor] = []
         if bags is not None:
-            sizes = bags.bounds[texts + 1] - bags.bounds[texts]
-            starts = np.cumsum(sizes) - sizes
-            entries = np.repeat(bags.bounds[texts] - starts, sizes) + np.arange(sizes.sum())
+            entries, starts = gather_runs(bags.bounds, texts)
             self._bags = [network.tensor(part) for part in (bags.rows[entries], bags.weights[entries], starts)]
 
     def logits(self, vectors: Tensor) -> Tensor:

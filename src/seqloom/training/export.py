@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from seqloom.data.corpus import Corpus
 from seqloom.data.example import Example
+from seqloom.data.metrics import Evaluation
 from seqloom.runtime.folder import MANIFEST, Folder, Manifest, manifest_file, model_files
 from seqloom.runtime.loading import open_model
 from seqloom.runtime.model import Model
@@ -26,19 +27,27 @@ _TOLERANCE = 1e-3
 def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage: Stage, *, threads: int) -> None:
     """Write the model into `stage`. `record` is the story of its training, and gains the closing scores."""
     network = network.cpu().eval()
+    task.keep_changes(network)
     plans = task.graphs(network)
     graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
     files = model_files(network.to_tensors() | task.tensors(), graphs, task.pretrained)
-    sources = [pieces.source for pieces in task.pretrained]
+    sources = [each.source for each in task.pretrained]
+    settings, encoder = task.settings.to_dict(task.name), network.encoder
     manifest = Manifest(
         task=task.name,
         labels=task.labels,
         per_word=task.per_word,
         multi_label=task.multi_label,
-        settings=task.settings.to_dict(task.name) | {"vectors": ",".join(sources) or "none"},
+        settings=settings | {"vectors": ",".join(sources) or ("onehot" if settings["vectors"] == "onehot" else "none")},
+        encoder={
+            "output_width": encoder.output_width,
+            "causal": encoder.causal,
+            "receptive_field": encoder.receptive_field,
+            "encoder_parameters": sum(weight.numel() for weight in encoder.parameters()),
+        },
         vectors=sources,
         graphs={
-            name: {"file": f"{name}.onnx", "inputs": list(plan.inputs), "outputs": [plan.output]}
+            name: {"file": f"{name}.onnx", "inputs": list(plan.inputs), "outputs": _output_names(plan)}
             for name, plan in plans.items()
         },
         parameters=sum(weight.numel() for weight in network.parameters()),
@@ -50,25 +59,45 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
     model = open_model(folder, threads=threads)
     _check_against_torch(task, rebuild(folder), model)
     # The closing scores are the saved model's own, rounded tables and all.
-    dev = replace(model._evaluate(Corpus("dev", list(task.dev.examples))), warnings=[])
-    closing = {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
+    dev = _dev_scores(task, model)
+    closing: dict[str, Any] = {
+        "dev": dev.to_dict(),
+        "coverage": task.coverage,
+        "warnings": task.warnings + task.judge(dev),
+    }
+    if task.parent is not None:
+        before = _dev_scores(task, open_model(task.parent.folder, threads=threads)).to_dict()
+        before["labels"] = {
+            name: each for name, each in before["labels"].items() if name in task.parent.manifest.labels
+        }
+        closing |= {"init": task.parent.folder.fingerprint, "dev_before": before}
     stage.write_model({MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
+
+
+def _dev_scores(task: Task[Any], model: Model[Any]) -> Evaluation:
+    return replace(model._evaluate(Corpus("dev", list(task.dev.examples))), warnings=[])
 
 
 class _Method(nn.Module):
     """The exporter wants a module whose `forward` is the graph."""
 
-    def __init__(self, network: nn.Module, method: Callable[..., Tensor]) -> None:
+    def __init__(self, network: nn.Module, method: Callable[..., Any]) -> None:
         super().__init__()
         self.network = network
         self.method = method
 
-    def forward(self, *inputs: Tensor) -> Tensor:
+    def forward(self, *inputs: Tensor) -> Any:
         return self.method(*inputs)
 
 
+@torch.no_grad()
+def _output_names(plan: GraphPlan) -> list[str]:
+    outputs = plan.method(*plan.inputs.values())
+    return [plan.output, *(f"layer_{depth}" for depth in range(1, len(outputs) if isinstance(outputs, tuple) else 1))]
+
+
 def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
-    axes = {0: torch.export.Dim("batch"), 1: torch.export.Dim("time")}
+    axes = {0: "batch", 1: "time"}
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     # The exporter's remarks are about its own internals. Our check of the result is what counts.
@@ -79,7 +108,7 @@ def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
                 _Method(network, plan.method).eval(),
                 tuple(plan.inputs.values()),
                 input_names=list(plan.inputs),
-                output_names=[plan.output],
+                output_names=_output_names(plan),
                 dynamic_shapes=(tuple(axes for _ in plan.inputs),),
                 opset_version=_OPSET,
                 dynamo=True,

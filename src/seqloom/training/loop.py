@@ -50,7 +50,7 @@ class Loop:
         self.network = network
         self.average = deepcopy(network).eval()
         self.best = deepcopy(self.average)
-        self.optimiser = Optimiser(network, learning_rate=task.settings.learning_rate, clip=task.settings.clip)
+        self.optimiser = Optimiser(network, task.settings)
         self.progress = Progress()
         self.checkpoint = checkpoint
         self.reporter = reporter
@@ -61,6 +61,7 @@ class Loop:
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
             batches, tokens = self._batches(epoch)
+            self.network.changes.requires_grad_(epoch > settings.frozen_epochs)
             saved = started
             for units in self.reporter.track(batches[progress.steps_in_epoch :], f"epoch {epoch}"):
                 self._step(units, steps_per_epoch=len(batches))

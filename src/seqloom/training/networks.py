@@ -7,9 +7,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from seqloom.nn import ENCODERS, POOLINGS, CRFHead, SoftmaxHead, TokenEmbedding
+from seqloom.nn import POOLINGS, CRFHead, LastPooling, SoftmaxHead, TokenEmbedding
 from seqloom.nn.dropout import dropout
 from seqloom.nn.embedding import BagVotes
+from seqloom.nn.padding import length_mask
 from seqloom.runtime.folder import Folder, table_tensors
 from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
@@ -28,9 +29,9 @@ class Network(nn.Module):
             width=settings.width,
             feature_dropout=settings.feature_dropout,
         )
-        self.encoder = ENCODERS[settings.encoder](
-            input_width=settings.width, width=settings.width, layers=settings.layers, dropout=settings.dropout
-        )
+        self.encoder = settings.build_encoder()
+        self.changes = nn.ModuleList()
+        """For each pretrained table, while it is being trained too. Saving adds them to the tables."""
 
     @property
     def device(self) -> torch.device:
@@ -65,7 +66,14 @@ class TaggerNetwork(Network):
 
     def score_tags(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """(batch, time, tags)"""
-        return self.head(self._dropped(self.encoder(self._dropped(vectors), mask)))
+        return self.scores_and_layers(vectors, mask)[0]
+
+    def scores_and_layers(self, vectors: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
+        layers = self.encoder.layer_outputs(self._dropped(vectors), mask)
+        return self.head(self._dropped(layers[-1])), *layers
+
+    def forward(self, pretrained: Tensor, rows: Tensor, mask: Tensor) -> Tensor:
+        return self.score_tags(self.embedding(pretrained, rows), mask)
 
 
 class ClassifierNetwork(Network):
@@ -73,17 +81,34 @@ class ClassifierNetwork(Network):
 
     def __init__(self, settings: Settings, labels: int, *, pretrained_width: int, features: int, ngrams: int) -> None:
         super().__init__(settings, pretrained_width=pretrained_width, features=features)
-        self.pooling = POOLINGS[settings.pooling]()
+        self.pooling = POOLINGS[settings.pooling](width=self.encoder.output_width)
         self.head = nn.Linear(self.encoder.output_width, labels)
         self.votes = BagVotes(rows=ngrams, labels=labels) if ngrams else None
 
     def summarise(self, vectors: Tensor, mask: Tensor, middle: Tensor) -> Tensor:
-        """(windows, width)"""
-        return self.pooling(self.encoder(self._dropped(vectors), mask), middle)
+        """(windows, width + 1): each window's summary, and the log of its weight within its text."""
+        return self.summaries_and_layers(vectors, mask, middle)[0]
+
+    def summaries_and_layers(self, vectors: Tensor, mask: Tensor, middle: Tensor) -> tuple[Tensor, ...]:
+        vectors = self._dropped(vectors)
+        layers = self.encoder.layer_outputs(vectors, mask)
+        states, counted = layers[-1], middle
+        if not self.encoder.keeps_length:  # its outputs belong to no one token, so the margins count too
+            layers, counted = [], length_mask(self.encoder.output_lengths(mask.sum(dim=1)), states.shape[1])
+        if isinstance(self.pooling, LastPooling):
+            summaries = self.encoder.final_state(vectors, mask)
+        else:
+            summaries = self.pooling(states, counted)
+        return torch.cat([summaries, self.pooling.log_weight(states, counted)[:, None]], dim=1), *layers
 
     def score_labels(self, summaries: Tensor, mask: Tensor) -> Tensor:
-        """(texts, windows, width) to (texts, labels)"""
-        return self.head(self._dropped(self.pooling(summaries, mask)))
+        """(texts, windows, width + 1) to (texts, labels)"""
+        return self.head(self._dropped(self.pooling.combine(summaries[..., :-1], summaries[..., -1], mask)))
+
+    def forward(self, pretrained: Tensor, rows: Tensor, mask: Tensor) -> Tensor:
+        """The logits of texts of one window each, without the n-grams' votes."""
+        summaries = self.summarise(self.embedding(pretrained, rows), mask, mask)
+        return self.score_labels(summaries[:, None], mask[:, :1])
 
 
 def rebuild(folder: Folder) -> Network:
@@ -91,14 +116,16 @@ def rebuild(folder: Folder) -> Network:
     manifest, tensors = folder.manifest, folder.tensors
     settings = Settings.for_task(manifest.task, manifest.settings)
     sizes = {
-        "pretrained_width": sum(folder.table(f"pretrained.{index}").width for index in range(len(manifest.vectors))),
+        "pretrained_width": tensors["embedding.projection.weight"].shape[1] if manifest.vectors else 0,
         "features": len(tensors["features.keys"]) + 1,
     }
-    network = (
-        TaggerNetwork(settings, TagSet(manifest.labels, per_word=manifest.per_word), **sizes)
-        if manifest.task == "tag"
-        else ClassifierNetwork(settings, len(manifest.labels), ngrams=len(tensors.get("ngrams.rarity", ())), **sizes)
-    )
+    ngrams = len(tensors.get("ngrams.rarity", ()))
+    with torch.random.fork_rng([]):  # random weights that are about to be replaced should cost no one their seed
+        network = (
+            TaggerNetwork(settings, TagSet(manifest.labels, per_word=manifest.per_word), **sizes)
+            if manifest.task == "tag"
+            else ClassifierNetwork(settings, len(manifest.labels), ngrams=ngrams, **sizes)
+        )
     tables = network.tables()
     network.load_state_dict(
         {

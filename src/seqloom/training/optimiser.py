@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from seqloom.nn.embedding import BagVotes
 from seqloom.training.networks import Network
+from seqloom.training.settings import Settings
 
 # The n-gram model's inputs have unit length, so one rate suits any data. Adam would give a word seen once as
 # big a step as a common one, and overfit. Adagrad with a head start takes plain steps for rare words, and
@@ -16,16 +17,18 @@ _VOTES_HEAD_START = 0.001
 
 
 class Optimiser:
-    def __init__(self, network: Network, *, learning_rate: float, clip: float) -> None:
+    def __init__(self, network: Network, settings: Settings) -> None:
         votes = [module.table.weight for module in network.modules() if isinstance(module, BagVotes)]
-        tables = [weight for weight in network.tables().values() if not _among(weight, votes)]
-        dense = [weight for weight in network.parameters() if not _among(weight, [*tables, *votes])]
+        changes = list(network.changes.parameters())
+        tables = [weight for weight in network.tables().values() if not _among(weight, [*votes, *changes])]
+        dense = [weight for weight in network.parameters() if not _among(weight, [*tables, *votes, *changes])]
         self._network = network
-        self._clip = clip
-        self._clipped = dense + tables
+        self._clip = settings.clip
+        self._clipped = dense + tables + changes
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(dense, learning_rate, betas=(0.9, 0.99), fused=True),
-            torch.optim.SparseAdam(tables, learning_rate),
+            torch.optim.AdamW(dense, settings.learning_rate, betas=(0.9, 0.99), fused=True),
+            torch.optim.SparseAdam(tables, settings.learning_rate),
+            *([torch.optim.SparseAdam(changes, settings.vector_learning_rate)] if changes else []),
             *([torch.optim.Adagrad(votes, _VOTES_RATE, initial_accumulator_value=_VOTES_HEAD_START)] if votes else []),
         ]
 

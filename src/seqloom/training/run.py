@@ -17,6 +17,7 @@ from seqloom.runtime.staging import staged
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.classification import Classification
 from seqloom.training.export import write_model
+from seqloom.training.inheritance import Parent
 from seqloom.training.loop import Loop
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
@@ -33,6 +34,7 @@ def run(
     out: Path,
     *,
     settings: Settings,
+    parent: Parent | None,
     reading: Reading,
     threads: int,
     device: str,
@@ -45,6 +47,7 @@ def run(
     target = _choose_device(device)
     data, dev = items_of(data), None if dev is None else items_of(dev)
     paths = [Path(item) for item in (*data, *(dev or ())) if isinstance(item, str | PathLike)]
+    paths += [] if parent is None else [parent.folder.path]
     with (
         staged(out, overwrite=overwrite, inputs=paths) as stage,
         _torch_scope(threads, settings.seed, target),
@@ -56,7 +59,7 @@ def run(
             )
         corpus = load_corpus(data, reading, task_name)
         dev_corpus = None if dev is None else load_corpus(dev, reading, task_name)
-        task = _TASKS[task_name](corpus, dev_corpus, settings, reporter)
+        task = _TASKS[task_name](corpus, dev_corpus, settings, reporter, parent)
 
         loop = Loop(
             task,

@@ -1,22 +1,35 @@
 """Every training setting, with its default. The same defaults serve every corpus of a task."""
 
 import math
+import tomllib
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import dataclass, field, fields
+from inspect import signature
 from operator import ge, gt, lt
+from pathlib import Path
 from typing import Any
 
+import torch
+
+from seqloom.data.files import read_lines
 from seqloom.errors import InputError, offer
-from seqloom.nn import ENCODERS, POOLINGS
+from seqloom.nn import ENCODERS, POOLINGS, Encoder
 
 TASKS = ("tag", "classify")
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_KINDS = {
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    str: "text",
+    tuple: "whole numbers parted by commas",
+}
 
 
 def _setting(default: Any, **rules: Any) -> Any:
-    """Rules: `choices`, `least`, `above`, `below`, and the `task` that the setting belongs to."""
+    """Rules: `choices`, `least`, `above`, `below`, the `task` that the setting belongs to, and whether it
+    `shapes` the network, so that a trained model cannot change it."""
     return field(default=default, metadata=rules)
 
 
@@ -24,14 +37,22 @@ def _setting(default: Any, **rules: Any) -> Any:
 class Settings:
     """docs/training.md says what each does."""
 
-    encoder: str = _setting("bilstm", choices=ENCODERS)
-    layers: int = _setting(1, least=1, below=65)
-    width: int = _setting(128, least=1, below=4097)
-    head: str = _setting("crf", choices=("crf", "softmax"), task="tag")
-    pooling: str = _setting("max", choices=POOLINGS, task="classify")
-    ngrams: bool = _setting(True, task="classify")
-    vectors: str = _setting("auto")
-    vector_width: int = _setting(256, least=1)
+    encoder: str = _setting("bilstm", choices=ENCODERS, shapes=True)
+    options: dict[str, Any] = field(default_factory=dict)
+    """The encoder's own settings. Users give them by their own names, beside the others."""
+    width: int = _setting(128, least=1, below=4097, shapes=True)
+    head: str = _setting("crf", choices=("crf", "softmax"), task="tag", shapes=True)
+    pooling: str = _setting("max", choices=POOLINGS, task="classify", shapes=True)
+    ngrams: bool = _setting(True, task="classify", shapes=True)
+    word_features: bool = _setting(True, shapes=True)
+    context_features: bool = _setting(True, shapes=True)
+
+    vectors: str = _setting("auto", shapes=True)
+    vector_width: int = _setting(256, least=1, shapes=True)
+    vector_limit: int = _setting(200_000, least=2, shapes=True)
+    freeze: bool = _setting(True)
+    frozen_epochs: int = _setting(0, least=0)
+    vector_learning_rate: float = _setting(0.001, above=0)
 
     window: int = _setting(256, least=4)
     margin: int = _setting(32, least=0)
@@ -55,43 +76,120 @@ class Settings:
         """Check what the user gave. Values may be text, as `--set` passes them."""
         if task not in TASKS:
             raise InputError(f"'{task}' is not a task. {offer(task, TASKS)}")
-        known = {setting.name: setting for setting in fields(cls)}
-        values = {}
+        encoder = _checked("encoder", given.get("encoder", cls.encoder), cls.encoder, _RULES["encoder"])
+        family = ENCODERS[encoder]
+        values = dict(family.training)
+        options = {name: signature(family.build).parameters[name].default for name in family.options}
         for name, value in given.items():
-            if name not in known:
-                raise InputError(f"'{name}' is not a setting. {offer(name, known)}")
-            if (owner := known[name].metadata.get("task", task)) != task:
+            if name in options:
+                options[name] = _checked(name, value, options[name], {})
+            elif name not in _RULES:
+                raise _unknown(name, encoder)
+            elif (owner := _RULES[name].get("task", task)) != task:
                 raise InputError(f"{name}: this setting is for '{owner}', not '{task}'. Leave it out.")
-            values[name] = _checked(known[name], value)
+            else:
+                values[name] = _checked(name, value, getattr(cls, name), _RULES[name])
         # A small window needs no word about its margin.
         values.setdefault("margin", min(cls.margin, values.get("window", cls.window) // 4))
-        settings = cls(**values)
-        if 2 * settings.margin >= settings.window:
-            raise InputError(
-                f"margin={settings.margin}: two margins leave no middle in a window of {settings.window} tokens. "
-                "Lower margin, or raise window."
-            )
+        settings = cls(options=options, **values)
+        settings._check_together(task)
+        return settings
+
+    @classmethod
+    def continuing(cls, task: str, earlier: Mapping[str, Any], given: Mapping[str, Any]) -> "Settings":
+        """For going on from a trained model, which keeps its shape and its windows."""
+        old = cls.for_task(task, earlier)
+        fixed = {name: value for name, value in old.to_dict(task).items() if _RULES.get(name, _OPTION).get("shapes")}
+        if "window" not in given:
+            given = {"window": old.window, "margin": old.margin, **given}
+        if given.get("encoder", old.encoder) != old.encoder:
+            raise _cannot_change("encoder", old.encoder)
+        settings = cls.for_task(task, {**fixed, **given})
+        for name, value in settings.to_dict(task).items():
+            if value != fixed.get(name, value):
+                raise _cannot_change(name, fixed[name])
         return settings
 
     def to_dict(self, task: str) -> dict[str, Any]:
         """The settings that bear on `task`, as `for_task` takes them back."""
-        own = (setting.name for setting in fields(self) if setting.metadata.get("task", task) == task)
-        return {name: getattr(self, name) for name in own}
+        own = {name: getattr(self, name) for name, rules in _RULES.items() if rules.get("task", task) == task}
+        options = {name: list(value) if isinstance(value, tuple) else value for name, value in self.options.items()}
+        return {"encoder": self.encoder, **options, **own}
+
+    def build_encoder(self) -> Encoder:
+        build = ENCODERS[self.encoder].build
+        return build(input_width=self.width, width=self.width, dropout=self.dropout, **self.options)
+
+    def sketch_encoder(self) -> Encoder:
+        """With no weights, to ask what it is like."""
+        with torch.device("meta"):
+            return self.build_encoder()
+
+    def _check_together(self, task: str) -> None:
+        try:
+            encoder = self.sketch_encoder()
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        if task == "tag" and not encoder.keeps_length:
+            raise InputError(
+                f"--encoder {self.encoder}: tagging needs an output for every token, and a stride, a local pool or "
+                "valid padding leaves fewer. Leave those out; they are for classification."
+            )
+        if 2 * self.margin >= self.window:
+            raise InputError(
+                f"margin={self.margin}: two margins leave no middle in a window of {self.window} tokens. "
+                "Lower margin, or raise window."
+            )
+        if self.freeze and self.frozen_epochs:
+            raise InputError("frozen_epochs: the vectors are frozen throughout. Add freeze=false, or leave it out.")
 
 
-def _checked(setting: Field[Any], given: Any) -> Any:
-    kind: Any = setting.type
-    rules = setting.metadata
-    text = "none" if given is None else str(given).strip()
+_RULES = {setting.name: setting.metadata for setting in fields(Settings) if setting.name != "options"}
+_OPTION = {"shapes": True}
+
+
+def read_config(path: Path) -> dict[str, Any]:
     try:
-        value = _TRUTHS[text.lower()] if kind is bool else kind(text)
+        return tomllib.loads("".join(read_lines(path, "utf-8")))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'{path}: not valid TOML: {error}. Write one setting a line, such as layers = 2 or encoder = "cnn".'
+        ) from error
+
+
+def _unknown(name: str, encoder: str) -> InputError:
+    if owners := [owner for owner, family in ENCODERS.items() if name in family.options]:
+        return InputError(
+            f"{name}: the encoder '{encoder}' has no such setting. Leave it out, or use one of: {', '.join(owners)}."
+        )
+    return InputError(f"'{name}' is not a setting. {offer(name, [*_RULES, *ENCODERS[encoder].options])}")
+
+
+def _cannot_change(name: str, value: Any) -> InputError:
+    return InputError(f"{name}: the --init model has {name}={value}, and keeps it. Leave this out, or train anew.")
+
+
+def _checked(name: str, given: Any, default: Any, rules: Mapping[str, Any]) -> Any:
+    """`given` as a value of the same type as `default`."""
+    kind, text = type(default), _as_text(given)
+    try:
+        if kind is tuple:
+            value: Any = tuple(map(int, text.strip("[]()").split(",")))
+        else:
+            value = _TRUTHS[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError):
         value = None
     if value is None or value == "" or (kind is float and not math.isfinite(value)):
-        raise InputError(f"{setting.name}={text}: not valid. Give {_KINDS[kind]}, such as {setting.default}.")
+        raise InputError(f"{name}={text}: not valid. Give {_KINDS[kind]}, such as {_as_text(default)}.")
     if "choices" in rules and value not in rules["choices"]:
-        raise InputError(f"{setting.name}={text}: there is no such choice. {offer(text, rules['choices'])}")
+        raise InputError(f"{name}={text}: there is no such choice. {offer(text, rules['choices'])}")
     for rule, words, holds in (("least", "at least", ge), ("above", "above", gt), ("below", "below", lt)):
         if rule in rules and not holds(value, rules[rule]):
-            raise InputError(f"{setting.name}={text}: out of range. Give a number {words} {rules[rule]}.")
+            raise InputError(f"{name}={text}: out of range. Give a number {words} {rules[rule]}.")
     return value
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return "none" if value is None else str(value).strip()

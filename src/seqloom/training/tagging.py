@@ -18,11 +18,12 @@ from seqloom.text.schemes import touched
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch, Indices, Mask
+from seqloom.training.inheritance import Parent
 from seqloom.training.inputs import Inputs
 from seqloom.training.networks import TaggerNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import GraphPlan, Lesson, Task, majority_warnings
+from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson, Task, majority_warnings
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.
 MOST_LABELS = 300
@@ -31,8 +32,10 @@ MOST_LABELS = 300
 class Tagging(Task[TaggerNetwork]):
     name = "tag"
 
-    def __init__(self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter) -> None:
-        super().__init__(corpus, dev, settings, reporter)
+    def __init__(
+        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, parent: Parent | None = None
+    ) -> None:
+        super().__init__(corpus, dev, settings, reporter, parent)
         self.metric = "accuracy" if self.per_word else "f1"
         self.lengths = self.train.windows.lengths
         self.tagset = TagSet(self.labels, per_word=self.per_word)
@@ -40,7 +43,7 @@ class Tagging(Task[TaggerNetwork]):
 
     def check(self, corpus: Corpus, reporter: Reporter) -> None:
         advice = "Check that this is the labelled file, or choose the tags' column with --label-column."
-        if not self.labels:
+        if not any(labels_of(example) for example in corpus.examples):
             raise InputError(f"{corpus.name}: no entities: every tag is O, or every list of spans is empty. {advice}")
         if self.per_word and len(self.labels) == 1:
             raise InputError(f"{corpus.name}: only one class: every word has the tag '{self.labels[0]}'. {advice}")
@@ -76,8 +79,14 @@ class Tagging(Task[TaggerNetwork]):
             reporter.warn(f"Spans that overlap a longer one, and are not learned: {tally(overlapping)}.")
         return masks, mask_at
 
-    def build(self) -> TaggerNetwork:
-        return TaggerNetwork(self.settings, self.tagset, **self.sizes)
+    def _new_network(self) -> TaggerNetwork:
+        network = TaggerNetwork(self.settings, self.tagset, **self.sizes)
+        if self.parent is not None:
+            # New labels come after the old ones, so only Outside moves.
+            outputs = np.arange(4 * len(self.parent.manifest.labels))
+            outputs = outputs if self.per_word else np.append(outputs, self.tagset.outside)
+            self.parent.bequeath(network, outputs=outputs, features=self.vocabulary, ngrams=None)
+        return network
 
     def lesson(self, network: TaggerNetwork, units: Indices) -> Lesson:
         batch = self.train.windows.batch(units)
@@ -107,11 +116,8 @@ class Tagging(Task[TaggerNetwork]):
         return majority_warnings(dev.accuracy, tags.count(commonest) / len(tags), commonest)
 
     def graphs(self, network: TaggerNetwork) -> dict[str, GraphPlan]:
-        inputs = {
-            "vectors": torch.zeros(2, 3, self.settings.width),
-            "mask": torch.ones(2, 3, dtype=torch.bool),
-        }
-        return {"encoder": GraphPlan(network.score_tags, inputs, "tag_scores")}
+        inputs = {"vectors": torch.zeros(*EXAMPLE_SHAPE, self.settings.width), "mask": torch.ones(EXAMPLE_SHAPE) > 0}
+        return {"encoder": GraphPlan(network.scores_and_layers, inputs, "tag_scores")}
 
     def both_scores(self, network: TaggerNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Tagger)

@@ -2,8 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 import regex
+
+from seqloom.text.tables import Pretrained
+from seqloom.vectors.pretrained import load_table
+from seqloom.vectors.words import load_words
 
 _BY_SCRIPT = (
     (regex.compile(r"\p{Latin}"), "google-bert/bert-base-uncased"),
@@ -15,9 +20,11 @@ _LEAST_SHARE = 0.05
 
 
 def choose_sources(setting: str, tokens: Iterable[str]) -> list[str]:
-    """Model names or folders. `auto` gives one for each script that the data really uses."""
-    if setting == "none":
+    """Model names, folders or files. `auto` gives one for each script that the data really uses."""
+    if setting in ("none", "onehot"):
         return []
+    if Path(setting).expanduser().exists() and setting != "auto":  # a name may hold a comma
+        return [setting]
     if setting != "auto":
         return [source.strip() for source in setting.split(",")]
     words = Counter[str]()
@@ -25,3 +32,8 @@ def choose_sources(setting: str, tokens: Iterable[str]) -> list[str]:
         if source := next((source for script, source in _BY_SCRIPT if script.match(token)), None):
             words[source] += count
     return [source for _, source in _BY_SCRIPT if words[source] > _LEAST_SHARE * words.total()]
+
+
+def load_source(source: str, *, width: int, limit: int) -> Pretrained:
+    path = Path(source).expanduser()
+    return load_words(path, width=width, limit=limit) if path.is_file() else load_table(source, width=width)

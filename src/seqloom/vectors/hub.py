@@ -8,7 +8,7 @@ from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError, 
 from seqloom.errors import InputError
 
 CHOICES = (
-    "Give --vectors the name of another Hugging Face model, or a folder that holds one, "
+    "Give --vectors the name of another Hugging Face model, or a folder that holds one, or a file of word vectors; "
     "or use --vectors none to train without pretrained vectors."
 )
 
@@ -18,8 +18,6 @@ def find_file(source: str, *names: str) -> Path | None:
     folder = Path(source).expanduser()
     if folder.is_dir():
         return next((folder / name for name in names if (folder / name).is_file()), None)
-    if folder.exists():
-        raise InputError(f"{source}: this is a file, not a model's folder. {CHOICES}")
     try:
         for name in names:
             cached = try_to_load_from_cache(source, name)
@@ -28,7 +26,7 @@ def find_file(source: str, *names: str) -> Path | None:
             if cached is None and (downloaded := _download(source, name)):  # else: known not to exist
                 return downloaded
     except (HFValidationError, RepositoryNotFoundError) as error:
-        raise InputError(f"{source}: no such folder, and no public model has this name. {CHOICES}") from error
+        raise InputError(f"{source}: no such file or folder, and no public model has this name. {CHOICES}") from error
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
         cause = getattr(error, "strerror", None) or "the hub cannot be reached, or does not serve this model"
         raise InputError(

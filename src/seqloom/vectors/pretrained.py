@@ -11,6 +11,7 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 from seqloom.errors import InputError
 from seqloom.text.tables import Floats, PieceTable, Table
 from seqloom.vectors.hub import CHOICES, find_file
+from seqloom.vectors.reduce import principal_components
 
 _TABLE_NAMES = (
     *("word_embeddings.weight", "wte.weight", "embed_tokens.weight", "tok_embeddings.weight"),
@@ -33,14 +34,14 @@ def load_table(source: str, *, width: int) -> PieceTable:
     tokenizer.no_truncation()
     description = tokenizer.to_str()
 
-    rows = _principal_components(rows, width)
+    rows = principal_components(rows, width)
     model = json.loads(description)["model"]
     unknown = tokenizer.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
     if unknown is not None:
         rows[unknown] = 0
     # A folder's place on this machine is nobody's business once the model is shared.
     name = Path(source).expanduser().resolve().name if Path(source).expanduser().is_dir() else source
-    return PieceTable(name, description, Table.quantise(rows))
+    return PieceTable(name, Table.quantise(rows), description)
 
 
 def _read_tokenizer(source: str) -> Tokenizer:
@@ -71,12 +72,3 @@ def _table_name(source: str, names: list[str]) -> str:
             if f".{name}".endswith(f".{ending}"):
                 return name
     raise InputError(f"{source}: found no table of input embeddings among its weights. {CHOICES}")
-
-
-def _principal_components(rows: Floats, width: int) -> Floats:
-    """Centred, of equal length, turned to the directions that vary most, and scaled to a deviation of 1."""
-    rows = rows - rows.mean(axis=0)
-    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(np.float32).tiny)
-    _, directions = np.linalg.eigh((rows.T @ rows).astype(np.float64))
-    reduced = rows @ directions[:, ::-1][:, :width].astype(np.float32)
-    return reduced / reduced.std()

@@ -1,59 +1,112 @@
-"""A stack of LSTM layers that read in both directions."""
+"""Stacks of Elman, LSTM or GRU layers, which read left to right or both ways."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from seqloom.nn.checks import check_choice, check_range
 from seqloom.nn.dropout import dropout
-from seqloom.nn.encoders.base import Encoder
-from seqloom.nn.padding import reverse_rows
+from seqloom.nn.encoders.base import MOST_LAYERS, Encoder
+from seqloom.nn.padding import last_step, reverse_rows
 
 
-class BiLSTM(Encoder):
-    """Each direction has `width` units, and their states stand side by side in the output."""
+class _Cell(NamedTuple):
+    module: Callable[..., nn.RNNBase]
+    onnx_node: str
+    onnx_gates: tuple[int, ...]
+    """PyTorch's gates, in the order that ONNX wants them."""
+    onnx_attributes: dict[str, Any]
 
-    def __init__(self, *, input_width: int, width: int, layers: int = 1, dropout: float = 0.0) -> None:
+
+_CELLS = {
+    "rnn": _Cell(nn.RNN, "RNN", (0,), {}),
+    "lstm": _Cell(nn.LSTM, "LSTM", (0, 3, 1, 2), {}),  # input, output, forget, cell
+    "gru": _Cell(nn.GRU, "GRU", (1, 0, 2), {"linear_before_reset": 1}),  # update, reset, new
+}
+
+
+class Recurrent(Encoder):
+    """Each direction has `width` units. In every two-way layer, `merge` makes one output of their states."""
+
+    receptive_field = None
+
+    def __init__(
+        self,
+        *,
+        input_width: int,
+        width: int,
+        cell: str = "lstm",
+        bidirectional: bool = False,
+        layers: int = 1,
+        merge: str = "concat",
+        dropout: float = 0.0,
+    ) -> None:
         super().__init__()
-        self.output_width = 2 * width
-        self.dropout = dropout
+        check_choice("cell", cell, _CELLS)
+        check_choice("merge", merge, ("concat", "sum", "average"))
+        check_range(1, MOST_LAYERS, layers=layers)
+        self.output_width = 2 * width if bidirectional and merge == "concat" else width
+        self.causal, self.merge, self.dropout = not bidirectional, merge, dropout
         self.layers = nn.ModuleList(
-            _TwoWayLayer(self.output_width if depth else input_width, width) for depth in range(layers)
+            _Layer(_CELLS[cell], self.output_width if depth else input_width, width, bidirectional=bidirectional)
+            for depth in range(layers)
         )
 
     def layer_outputs(self, inputs: Tensor, mask: Tensor) -> list[Tensor]:
-        outputs: list[Tensor] = []
+        return [self._merged(states) for states in self._layer_states(inputs, mask)]
+
+    def final_state(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """The leftward reader has read the whole row when it reaches the first step, not the last."""
+        states = self._layer_states(inputs, mask)[-1]
+        rightward = last_step(states[:, :, 0], mask)
+        return rightward if self.causal else self._merged(torch.stack([rightward, states[:, 0, 1]], dim=1))
+
+    def _layer_states(self, inputs: Tensor, mask: Tensor) -> list[Tensor]:
+        """Each is (batch, time, directions, width)."""
+        states: list[Tensor] = []
         for layer in self.layers:
-            below = dropout(outputs[-1], self.dropout, training=self.training) if outputs else inputs
-            outputs.append(layer(below, mask))
-        return outputs
+            below = dropout(self._merged(states[-1]), self.dropout, training=self.training) if states else inputs
+            states.append(layer(below, mask))
+        return states
+
+    def _merged(self, states: Tensor) -> Tensor:
+        if self.merge == "concat":
+            return states.flatten(-2)
+        return states.sum(dim=-2) if self.merge == "sum" else states.mean(dim=-2)
 
 
-class _TwoWayLayer(nn.Module):
-    """Two plain LSTMs, one over reversed rows. Packed sequences are slow on a CPU and export badly."""
+class _Layer(nn.Module):
+    """The second direction is a plain layer over reversed rows. Packed sequences are slow on a CPU and export badly."""
 
-    def __init__(self, input_width: int, width: int) -> None:
+    def __init__(self, cell: _Cell, input_width: int, width: int, *, bidirectional: bool) -> None:
         super().__init__()
-        self.rightward = nn.LSTM(input_width, width, batch_first=True)
-        self.leftward = nn.LSTM(input_width, width, batch_first=True)
+        self.cell = cell
+        self.rightward = cell.module(input_width, width, batch_first=True)
+        self.leftward = cell.module(input_width, width, batch_first=True) if bidirectional else None
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         if torch.onnx.is_in_onnx_export():
             return self._as_onnx_node(inputs, mask)
         rightward, _ = self.rightward(inputs)
+        if self.leftward is None:
+            return rightward[:, :, None]
         leftward, _ = self.leftward(reverse_rows(inputs, mask))
-        return torch.cat([rightward, reverse_rows(leftward, mask)], dim=-1)
+        return torch.stack([rightward, reverse_rows(leftward, mask)], dim=2)
 
     def _as_onnx_node(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        """ONNX's own LSTM runs both directions and knows each row's length."""
-        width = self.rightward.hidden_size
+        """ONNX's own recurrent nodes run both directions and know each row's length."""
+        cell, width = self.cell, self.rightward.hidden_size
+        directions = [self.rightward] if self.leftward is None else [self.rightward, self.leftward]
 
         def stacked(name: str) -> Tensor:
-            both = torch.stack([getattr(self.rightward, name), getattr(self.leftward, name)])
-            # PyTorch's gates are input, forget, cell, output. ONNX wants input, output, forget, cell.
-            return torch.cat([both[:, gate * width : (gate + 1) * width] for gate in (0, 3, 1, 2)], dim=1)
+            weights = torch.stack([getattr(direction, name) for direction in directions])
+            return torch.cat([weights[:, gate * width : (gate + 1) * width] for gate in cell.onnx_gates], dim=1)
 
         batch, time, _ = inputs.shape
         states = torch.onnx.ops.symbolic(
-            "::LSTM",
+            f"::{cell.onnx_node}",
             [
                 inputs.transpose(0, 1),
                 stacked("weight_ih_l0"),
@@ -61,8 +114,9 @@ class _TwoWayLayer(nn.Module):
                 torch.cat([stacked("bias_ih_l0"), stacked("bias_hh_l0")], dim=1),
                 mask.sum(dim=1).to(torch.int32),
             ],
-            {"direction": "bidirectional", "hidden_size": width},
+            {"direction": "forward" if self.leftward is None else "bidirectional", "hidden_size": width}
+            | cell.onnx_attributes,
             dtype=inputs.dtype,
-            shape=(time, 2, batch, width),
+            shape=(time, len(directions), batch, width),
         )
-        return states.permute(2, 0, 1, 3).flatten(2)
+        return states.permute(2, 0, 1, 3)
