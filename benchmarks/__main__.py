@@ -3,8 +3,20 @@
 import argparse
 import os
 from pathlib import Path
+from pkgutil import resolve_name
 
-PARTS = ("tagging", "raw-text", "classification", "speed", "training", "memory")
+PARTS = {
+    "tagging": "accuracy:tagging",
+    "raw-text": "accuracy:raw_text",
+    "classification": "accuracy:classification",
+    "speed": "cost:speed",
+    "training": "cost:training",
+    "memory": "cost:memory",
+    "encoders": "encoders:encoders",
+    "freezing": "encoders:freezing",
+    "merges": "encoders:merges",
+    "scaling": "scaling:scaling",
+}
 
 
 def main() -> None:
@@ -12,6 +24,8 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, help="the folder of corpora, laid out as docs/benchmarks.md says")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--threads", type=int, default=1, help="for every tool alike")
+    parser.add_argument("--jobs", type=int, default=1, help="models to train at once, where CPU time is what counts")
+    parser.add_argument("--resume", action="store_true", help="keep the models of ours that the last run finished")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and logs go")
     parser.add_argument("--page", type=Path, default=Path("docs/benchmarks.md"), help="the page to write tables in")
     arguments = parser.parse_args()
@@ -24,15 +38,13 @@ def main() -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    from benchmarks import accuracy, cost
     from benchmarks.bench import Bench
     from benchmarks.page import write_section
 
-    bench = Bench(arguments.corpora, arguments.work, arguments.threads)
-    measures = (accuracy.tagging, accuracy.raw_text, accuracy.classification, cost.speed, cost.training, cost.memory)
-    for part, measure in zip(PARTS, measures, strict=True):
-        if part in (arguments.parts or PARTS):
-            write_section(arguments.page, part, measure(bench), threads=arguments.threads)
+    threads = arguments.threads
+    bench = Bench(arguments.corpora, arguments.work, threads=threads, jobs=arguments.jobs, resume=arguments.resume)
+    for part in arguments.parts or PARTS:
+        write_section(arguments.page, part, resolve_name(f"benchmarks.{PARTS[part]}")(bench), threads=threads)
 
 
 if __name__ == "__main__":

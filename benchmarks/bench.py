@@ -1,6 +1,8 @@
 """One run of the benchmarks: its folders, its threads, and the models that it has trained so far."""
 
 import gc
+import json
+import os
 import re
 import subprocess
 import sys
@@ -13,38 +15,50 @@ import seqloom
 from benchmarks.corpora import Splits, prepare
 
 _Result = TypeVar("_Result")
+_RECORD = ".trained.json"
 
 
 class Trained(NamedTuple):
     folder: Path
     seconds: float
+    cpu_seconds: float
     curve: list[tuple[float, float]]
     """The seconds since the command began, and the dev score in per cent, at each evaluation."""
 
 
 class Bench:
-    def __init__(self, corpora: Path, work: Path, threads: int) -> None:
+    def __init__(self, corpora: Path, work: Path, *, threads: int, jobs: int, resume: bool) -> None:
         self.corpora = corpora
         self.work = work
         self.threads = threads
-        self._trained: dict[str, Trained] = {}
+        self.jobs = jobs
+        self._splits: dict[str, Splits] = {}
         work.mkdir(parents=True, exist_ok=True)
+        if not resume:
+            for record in work.glob(f"*{_RECORD}"):
+                record.unlink()
 
     def splits(self, name: str) -> Splits:
-        return prepare(name, self.corpora, self.work)
+        if name not in self._splits:
+            self._splits[name] = prepare(name, self.corpora, self.work)
+        return self._splits[name]
 
-    def train(self, name: str) -> Trained:
-        """Our model for a corpus, with default settings. A run trains it once, whichever parts use it."""
-        if name not in self._trained:
-            splits, out = self.splits(name), self.work / name
+    def train(self, name: str, **settings: object) -> Trained:
+        """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it."""
+        assignments = [f"{key}={value}" for key, value in settings.items()]
+        out = self.work / ",".join([name, *assignments])
+        record = out.with_name(out.name + _RECORD)
+        if not record.exists():
+            splits = self.splits(name)
             command = ["seqloom", "train", splits.task, splits.train, "--out", out, "--overwrite"]
             command += ["--threads", self.threads, *(["--dev", splits.dev] if splits.dev else [])]
-            self._trained[name] = self.follow(command, out, r"^epoch .* dev \D+1? ([\d.]+) ")
-        return self._trained[name]
+            command += [f"--set={assignment}" for assignment in assignments]
+            record.write_text(json.dumps(self.follow(command, out, r"^epoch .* dev \D+1? ([\d.]+) ")[1:]))
+        return Trained(out, *json.loads(record.read_text()))
 
-    def load(self, name: str) -> seqloom.Model:
+    def load(self, name: str, **settings: object) -> seqloom.Model:
         """Loaded anew, so that its cache of tokens is empty."""
-        return seqloom.load(self.train(name).folder, threads=self.threads)
+        return seqloom.load(self.train(name, **settings).folder, threads=self.threads)
 
     def follow(self, module_and_arguments: list[object], out: Path, dev_score: str) -> Trained:
         """Run a training command, and note when it prints each dev score."""
@@ -59,9 +73,10 @@ class Bench:
                 file.write(line)
                 if found := re.search(dev_score, line):
                     curve.append((time.perf_counter() - started, float(found[1])))
-        if process.returncode or not curve:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status or not curve:
             sys.exit(f"Training failed; see {log}")
-        return Trained(out, time.perf_counter() - started, curve)
+        return Trained(out, time.perf_counter() - started, usage.ru_utime + usage.ru_stime, curve)
 
 
 def timed(work: Callable[..., _Result], *arguments: object) -> tuple[_Result, float]:
