@@ -61,6 +61,29 @@ def multi_labeller():
     return seqloom.train("classify", samples.multi_label_rows(200), **samples.TINY)
 
 
+@pytest.fixture(scope="session")
+def character_model(models):
+    """Of running text."""
+    return seqloom.train("lm", samples.sentence_rows(400), out=models / "characters", **samples.TINY)
+
+
+@pytest.fixture(scope="session")
+def word_model():
+    """Of separate sentences, some in Chinese."""
+    rows = (samples.sentence_rows(30) + [{"text": "我今天去學校"}] * 5) * 10
+    return seqloom.train("lm", rows, unit="word", stream=False, encoder="gru", layers=2, **samples.TINY)
+
+
+@pytest.fixture(scope="session")
+def subword_model():
+    return seqloom.train("lm", samples.sentence_rows(400), unit="subword", vocabulary=45, **samples.TINY)
+
+
+@pytest.fixture(params=["character_model", "word_model", "subword_model"])
+def language_model(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def run():
     """The command in a process of its own. `before` is Python that runs first."""

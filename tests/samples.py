@@ -56,6 +56,18 @@ def multi_label_rows(count, seed=0):
     return [{"text": _text_about(labels, rng), "labels": labels} for labels in chosen]
 
 
+def sentences(count, seed=0):
+    rng = random.Random(seed)
+    colours = rng.choices(["red", "blue", "green"], k=count)
+    return [
+        f"{colour} {rng.choice(['cats', 'dogs'])} don't {rng.choice(['run', 'sing'])}, {colour}." for colour in colours
+    ]
+
+
+def sentence_rows(count, seed=0):
+    return [{"text": text} for text in sentences(count, seed)]
+
+
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
     return path

@@ -9,7 +9,8 @@ from seqloom.api import load, train
 from seqloom.data.metrics import Evaluation, LabelScore
 from seqloom.errors import InputError, MissingExtraError, TrainingWarning
 from seqloom.runtime.model import Model
-from seqloom.runtime.results import Classified, Embedded, MultiLabelled, Pooled, ScoredSpan, Tagged
+from seqloom.runtime.results import Classified, Embedded, Likelihood, MultiLabelled, Pooled, ScoredSpan, Tagged
+from seqloom.runtime.streams import TextStream
 from seqloom.version import __version__
 
 # ONNX Runtime reports to its maker unless this is set when it starts. Nothing above has imported it.
@@ -21,12 +22,14 @@ __all__ = [
     "Evaluation",
     "InputError",
     "LabelScore",
+    "Likelihood",
     "MissingExtraError",
     "Model",
     "MultiLabelled",
     "Pooled",
     "ScoredSpan",
     "Tagged",
+    "TextStream",
     "TrainingWarning",
     "__version__",
     "load",

@@ -40,25 +40,27 @@ def train(
     quiet: bool = False,
     **options: Any,
 ) -> Model[Any]:
-    """Train a model to "tag" or "classify", on a path, several paths, or rows in the shape that it predicts.
+    """Train a model for "tag", "classify" or "lm", on a path, several paths, or rows in the shape that it predicts.
 
     `options` are the settings, such as `epochs=10` or `vectors="none"`, and the ways to read a file, such as
-    `encoding="cp950"`. They override those in the TOML file `config`. `init` is a model to go on from.
-    Without `out`, the model lives in a temporary folder until `model.save` copies it.
+    `encoding="cp950"`. They override those in the TOML file `config`. `init` is a model to go on from,
+    or a language model to start a tagger or a classifier from. Without `out`, the model lives in a temporary
+    folder until `model.save` copies it.
     """
     require_extra("Training", "train", _TRAINING_PACKAGES)
     from seqloom.training.inheritance import Parent
+    from seqloom.training.pretraining import Pretraining
     from seqloom.training.run import run
     from seqloom.training.settings import Settings, read_config
 
     reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading) if field.name in options})
     if config is not None:
         options = read_config(Path(config)) | options
-    if init is None:
-        parent, settings = None, Settings.for_task(task, options)
-    else:
-        parent = Parent(init._folder if isinstance(init, Model) else Folder(Path(init)), task)
-        settings = Settings.continuing(task, parent.manifest.settings, options)
+    start: Parent | Pretraining | None = None
+    if init is not None:
+        earlier = init._folder if isinstance(init, Model) else Folder(Path(init))
+        start = Pretraining(earlier) if earlier.manifest.task == "lm" != task else Parent(earlier, task)
+    settings = Settings.for_task(task, options) if start is None else start.settings_for(task, options)
     if resume and out is None:
         raise InputError("resume: there is nothing to resume without `out`. Name the folder of the first run.")
     with writing("the temporary folder"):
@@ -70,7 +72,7 @@ def train(
             dev,
             folder,
             settings=settings,
-            parent=parent,
+            init=start,
             reading=reading,
             threads=usable_threads(threads),
             device=device,

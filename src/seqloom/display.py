@@ -6,9 +6,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from seqloom.data.metrics import Evaluation
+from seqloom.data.metrics import Evaluation, perplexity
 
-METRIC_NAMES = {
+_METRIC_NAMES = {
     "f1": "F1",
     "precision": "precision",
     "recall": "recall",
@@ -32,7 +32,7 @@ def warn(message: str) -> None:
     console(stderr=True).print(f"Warning: {printable(message)}", style="yellow")
 
 
-def label_table(evaluation: Evaluation, before: Evaluation | None = None) -> Table:
+def _label_table(evaluation: Evaluation, before: Evaluation | None = None) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column("label", overflow="fold")
     for title in ("precision", "recall", "F1", *["F1 before"] * (before is not None), "support"):
@@ -45,9 +45,25 @@ def label_table(evaluation: Evaluation, before: Evaluation | None = None) -> Tab
     return table
 
 
+def named_score(metric: str, score: float) -> str:
+    if metric == "loss":
+        return f"loss {score:.4f}, perplexity {perplexity(-score, 1):,.2f}"
+    return f"{_METRIC_NAMES[metric]} {100 * score:.2f}"
+
+
+def score_tables(evaluation: Evaluation, before: Evaluation | None = None) -> list[Table | str]:
+    """What stands above the headline. A language model has no labels to list."""
+    return [] if evaluation.loss is not None else [_label_table(evaluation, before), ""]
+
+
 def headline(evaluation: Evaluation) -> str:
+    if evaluation.loss is not None:
+        return (
+            f"{named_score('loss', evaluation.loss)}, {evaluation.bits_per_character:.3f} bits per character "
+            f"on {evaluation.tokens:,} tokens, {evaluation.unknown_share:.2%} of them unknown"
+        )
     scores = evaluation.to_dict()
-    parts = [f"{title} {100 * scores[name]:.2f}" for name, title in METRIC_NAMES.items() if name in scores]
+    parts = [named_score(name, scores[name]) for name in _METRIC_NAMES if name in scores]
     return f"{', '.join(parts)} on {evaluation.examples:,} text{'s' * (evaluation.examples != 1)}"
 
 
@@ -58,12 +74,12 @@ def kept_epoch(training: dict[str, Any]) -> str:
 def closing_summary(training: dict[str, Any]) -> list[Table | str]:
     dev = Evaluation.from_dict(training["dev"])
     before = Evaluation.from_dict(training["dev_before"]) if "dev_before" in training else None
-    parts = ["", label_table(dev, before), "", f"Dev: {headline(dev)}, at {kept_epoch(training)}."]
+    parts = ["", *score_tables(dev, before), f"Dev: {headline(dev)}, at {kept_epoch(training)}."]
     if before is not None:
         parts.append(f"Before: {headline(before)}.")
-    if training["coverage"] is not None:
+    if training.get("coverage") is not None:
         parts.append(f"The vectors cover {training['coverage']:.1%} of the words in the training data.")
-    return parts  # type: ignore[return-value]
+    return parts
 
 
 def _setting_text(value: Any) -> str:
@@ -74,16 +90,22 @@ def info_table(info: dict[str, Any]) -> Table:
     training, field = info["training"], info["receptive_field"]
     kind = ", a tag for each word" if info.get("per_word") else ", multi-label" if info.get("multi_label") else ""
     settings = {name: value for name, value in info["settings"].items() if name not in ("encoder", "vectors")}
+    if language := info["task"] == "lm":
+        kind = f", by {settings['unit']}, on {'running text' if settings['stream'] else 'separate sentences'}"
+    read = f"{training['tokens']:,} tokens" if language else f"{training['examples']:,} texts"
     rows = {
         "task": info["task"] + kind,
         f"labels ({len(info['labels'])})": ", ".join(info["labels"]),
+        "vocabulary": f"{info['vocabulary']:,}" if language else "",
         "encoder": f"{info['encoder']}, {'causal' if info['causal'] else 'not causal'}",
         "output width": str(info["output_width"]),
-        "receptive field": f"{field:,} token{'s' * (field != 1)}" if field else "the whole window",
-        "vectors": ", ".join(info["vectors"]) or info["settings"]["vectors"],
+        "receptive field": f"{field:,} token{'s' * (field != 1)}"
+        if field
+        else f"the whole {'text' if language else 'window'}",
+        "vectors": ", ".join(info["vectors"]) or info["settings"].get("vectors", ""),
         "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
         "size": f"{info['bytes'] / 1e6:.1f} MB",
-        "trained on": f"{training['examples']:,} texts; kept {kept_epoch(training)}",
+        "trained on": f"{read}; kept {kept_epoch(training)}",
         "dev": headline(Evaluation.from_dict(training["dev"])),
         "warnings": " ".join(training["warnings"]),
         "settings": " ".join(f"{name}={_setting_text(value)}" for name, value in settings.items()),

@@ -33,6 +33,10 @@ def require_extra(work: str, extra: str, packages: Iterable[str]) -> None:
             )
 
 
+def require_segmenter() -> None:
+    require_extra("Cutting Chinese into words", "chinese", ["rjieba", "opencc"])
+
+
 def offer(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choice nearest to a mistyped word, or else lists them all."""
     names = list(choices)

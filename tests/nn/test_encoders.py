@@ -22,6 +22,7 @@ SHAPES = [
     ("cnn", {"layers": 2, "stride": 3, "pool": "max"}),
     ("attention", {"layers": 1, "causal": True, "kv_heads": 1}),
     ("attention", {"context": 3, "causal": True}),
+    ("attention", {"context": 4, "global_tokens": 3, "causal": True, "kv_heads": 2}),
     ("attention", {"context": 2, "global_tokens": 3, "kv_heads": 2}),
 ]
 
@@ -70,6 +71,39 @@ def test_causality_and_the_receptive_field_are_as_reported(build):
     widest = max(int(steps.max() - steps.min()) + 1 for steps in map(torch.nonzero, bears))
     assert widest == (encoder.receptive_field or 90)
     assert encoder.causal == (encoder.keeps_length and not bears.triu(1).any())
+
+
+@pytest.mark.parametrize("cuts", [[], list(range(1, 40)), [2, 3, 11, 12, 30]])
+def test_stepping_equals_the_full_pass_and_only_a_causal_encoder_steps(build, cuts):
+    encoder, (inputs, mask) = build(), padded([40, 40])
+    if not encoder.causal:
+        with pytest.raises(ValueError, match="Only a causal encoder"):
+            encoder.initial_state(2)
+        return
+    state, pieces = encoder.initial_state(2), []
+    for piece in inputs.tensor_split(cuts, dim=1):
+        layers, state = encoder.step(piece, state)
+        pieces.append(layers)
+    stepped = [torch.cat(layer, dim=1) for layer in zip(*pieces, strict=True)]
+    torch.testing.assert_close(stepped, encoder.layer_outputs(inputs, mask))
+
+
+def test_a_window_bounds_the_cache_and_grouped_queries_shrink_it():
+    def cached(steps, **options):
+        encoder = ENCODERS["attention"].build(input_width=6, width=16, layers=1, causal=True, **options)
+        *caches, _ = encoder.step(torch.randn(1, steps, 6), encoder.initial_state(1))[1]
+        return sum(cache.numel() for cache in caches)
+
+    assert cached(50) == 2 * 50 * 16
+    assert cached(50, context=8) == cached(500, context=8) == 2 * 8 * 16
+    assert cached(50, context=8, kv_heads=1) == 2 * 8 * 4
+
+
+def test_attention_a_billion_steps_on_gives_what_it_gave_early():
+    encoder = ENCODERS["attention"].build(input_width=6, width=16, context=4, causal=True).eval()
+    inputs, (*caches, seen) = torch.randn(1, 20, 6), encoder.initial_state(1)
+    early, late = (encoder.step(inputs, (*caches, seen + steps))[0][-1] for steps in (0, 10**9))
+    torch.testing.assert_close(late[:, 8:], early[:, 8:])
 
 
 @pytest.mark.parametrize("length", [1, 2, 9, 20, 34])

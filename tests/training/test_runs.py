@@ -54,6 +54,18 @@ def test_a_run_stopped_within_an_epoch_resumes_to_the_same_bytes(classifier, mod
     assert list(tmp_path.iterdir()) == [out]
 
 
+def test_a_language_model_stopped_within_a_run_of_text_resumes_with_its_state(character_model, models, tmp_path):
+    rows, out = samples.sentence_rows(400), tmp_path / "out"
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt_at(patch, 70)
+        seqloom.train("lm", rows, out=out, **TINY)
+    with pytest.raises(InputError, match="the input has changed"):
+        seqloom.train("lm", rows[::-1], out=out, resume=True, **TINY)
+    seqloom.train("lm", rows, out=out, resume=True, **TINY)
+    assert folder_bytes(out) == folder_bytes(models / "characters")
+    assert list(tmp_path.iterdir()) == [out]
+
+
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
 def test_a_killed_command_resumes_to_the_same_bytes(run, tagger, models, vectors_folder, tmp_path):
     data = samples.write_rows(tmp_path / "rows.jsonl", samples.entity_rows(300))

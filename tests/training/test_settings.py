@@ -29,8 +29,16 @@ def test_the_manual_lists_every_setting_with_its_default():
         assert options.items() <= listed("encoders.md", f"`{encoder}`").items()
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
-@pytest.mark.parametrize("task", TASKS)
+def test_the_manual_lists_the_defaults_that_differ_for_a_language_model():
+    plain, own = vars(Settings()), Settings.for_task("lm", {"unit": "word"}).to_dict("lm")
+    differing = {name: value for name, value in own.items() if value != plain.get(name, value) and name != "unit"}
+    assert listed("language-models.md", "Defaults") == as_text(differing)
+
+
+@pytest.mark.parametrize(
+    ("task", "encoder"),
+    [(task, name) for task in TASKS for name in ENCODERS if task != "lm" or ENCODERS[name].language is not None],
+)
 def test_settings_survive_being_written_as_text(task, encoder):
     settings = Settings.for_task(task, {"encoder": encoder, "window": 40, "learning_rate": 1e-5, "seed": 2**62})
     assert Settings.for_task(task, {name: str(value) for name, value in settings.to_dict(task).items()}) == settings

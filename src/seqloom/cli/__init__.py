@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from seqloom.cli.embedding import embed, vectors
+from seqloom.cli.generating import generate
 from seqloom.cli.running import evaluate, info, predict
 from seqloom.cli.training import train
 from seqloom.display import printable
@@ -15,7 +16,7 @@ from seqloom.version import __version__
 
 # A pretty traceback would print local variables, and so users' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, embed, info, vectors):
+for command in (train, predict, evaluate, embed, generate, info, vectors):
     app.command()(command)
 
 
@@ -31,7 +32,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Train small, fast taggers and classifiers on your own English or Chinese text."""
+    """Train small, fast taggers, classifiers and language models on your own English or Chinese text."""
 
 
 def main() -> None:

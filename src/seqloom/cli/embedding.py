@@ -11,7 +11,7 @@ from seqloom.api import load
 from seqloom.cli import options
 from seqloom.cli.output import print_json, results
 from seqloom.cli.running import given_texts
-from seqloom.data.files import Reading
+from seqloom.data.files import Reading, refuse_pipes
 from seqloom.data.sources import read_file
 from seqloom.display import printable
 from seqloom.errors import InputError, require_extra, writing
@@ -67,8 +67,7 @@ def vectors(
     require_extra("Learning word vectors", "vectors", ["gensim"])
     from seqloom.vectors.learning import learn_vectors
 
-    if stream := next((file for file in files if str(file) == "-" or file.is_fifo()), None):
-        raise InputError(f"{stream}: a pipe can be read only once, and every epoch reads again. Save it to a file.")
+    refuse_pipes(files)
     reading = Reading(format=format, encoding=encoding, text_column=text_column)
 
     def texts() -> Iterator[str]:

@@ -12,7 +12,7 @@ from seqloom.cli import options
 from seqloom.cli.output import print_json, print_rich, results
 from seqloom.data.files import STANDARD_INPUT, Reading
 from seqloom.data.sources import read_file
-from seqloom.display import headline, info_table, label_table, warn
+from seqloom.display import headline, info_table, score_tables, warn
 from seqloom.errors import InputError
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.model import CHUNK_TEXTS, describe, truncation_report
@@ -56,7 +56,7 @@ def predict(
 
 def evaluate(
     model: options.ModelPath,
-    file: Annotated[Path, Argument(help="Labelled data that the model was not trained on.")],
+    file: Annotated[Path, Argument(help="Data that the model was not trained on.")],
     as_json: options.AsJson = False,
     truncate: options.Truncate = None,
     threads: options.Threads = None,
@@ -66,7 +66,7 @@ def evaluate(
     label_column: options.LabelColumn = None,
     label_separator: options.LabelSeparator = None,
 ) -> None:
-    """Score a model on labelled data."""
+    """Score a model on labelled data, or a language model on text."""
     evaluation = load(model, threads=threads, truncate=truncate).evaluate(
         file,
         format=format,
@@ -79,7 +79,7 @@ def evaluate(
         if as_json:
             print_json(evaluation.to_dict())
         else:
-            print_rich(label_table(evaluation), "", headline(evaluation))
+            print_rich(*score_tables(evaluation), headline(evaluation))
     for warning in evaluation.warnings:
         warn(warning)
 

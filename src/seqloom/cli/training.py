@@ -19,11 +19,11 @@ _SETTINGS = "Settings"
 
 
 def train(
-    task: Annotated[str, Argument(help="tag (entities, parts of speech) or classify.")],
-    files: Annotated[list[Path], Argument(help="Labelled data: CoNLL columns, CoNLL-U, JSON Lines or CSV.")],
+    task: Annotated[str, Argument(help="tag (entities, parts of speech), classify, or lm (a language model).")],
+    files: Annotated[list[Path], Argument(help="CoNLL columns, CoNLL-U, JSON Lines or CSV; for lm, plain text too.")],
     out: Annotated[Path, Option(help="The folder to save the model in.")],
     dev: Annotated[Path | None, Option(help="Data to pick the best epoch on; by default a tenth is held out.")] = None,
-    init: Annotated[Path | None, Option(help="A trained model to go on from. Labels may be added.")] = None,
+    init: Annotated[Path | None, Option(help="A model to go on from, or a language model to start from.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model, or an unfinished run.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
@@ -32,7 +32,7 @@ def train(
     encoder: Annotated[
         str | None,
         Option(
-            help="bag, ffn, rnn, lstm, gru, birnn, bilstm (the default), bigru, cnn or attention.",
+            help="bag, ffn, rnn, lstm (the default for lm), gru, birnn, bilstm (the default), bigru, cnn or attention.",
             rich_help_panel=_SETTINGS,
         ),
     ] = None,
@@ -70,7 +70,7 @@ def train(
     label_column: options.LabelColumn = None,
     label_separator: options.LabelSeparator = None,
 ) -> None:
-    """Train a model on labelled data, and save it."""
+    """Train a model, and save it."""
     started = time.monotonic()
     flags: dict[str, Any] = {
         "dev": dev,

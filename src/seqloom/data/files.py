@@ -5,7 +5,7 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +28,15 @@ class Reading:
 
 def display_name(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def refuse_pipes(paths: Iterable[Path]) -> None:
+    """For work that reads its input several times."""
+    for path in paths:
+        if path == STANDARD_INPUT or path.is_fifo():
+            raise InputError(
+                f"{display_name(path)}: a pipe can be read only once, and this reads again. Save it first."
+            )
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:

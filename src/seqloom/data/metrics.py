@@ -1,5 +1,6 @@
-"""Scores for predictions against labelled examples. All lie between 0 and 1."""
+"""Scores for predictions against labelled examples, which lie between 0 and 1; and those of a language model."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -30,8 +31,15 @@ class Evaluation:
     accuracy: float | None = None
     macro_f1: float | None = None
     micro_f1: float | None = None
+    loss: float | None = None
+    """Minus the mean log probability of a token, in nats."""
+    perplexity: float | None = None
+    bits_per_character: float | None = None
+    unknown_share: float | None = None
+    tokens: int | None = None
     examples: int
-    labels: dict[str, LabelScore]
+    """For a language model, the lines."""
+    labels: dict[str, LabelScore] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
@@ -77,6 +85,21 @@ def score_classes(
         examples=len(examples),
         labels=labels,
     )
+
+
+def score_language(log_prob: float, *, tokens: int, unknown: int, characters: int, lines: int) -> Evaluation:
+    return Evaluation(
+        loss=-log_prob / tokens,
+        perplexity=perplexity(log_prob, tokens),
+        bits_per_character=-log_prob / math.log(2) / characters,
+        unknown_share=unknown / tokens,
+        tokens=tokens,
+        examples=lines,
+    )
+
+
+def perplexity(log_prob: float, tokens: int) -> float:
+    return math.exp(min(-log_prob / tokens, 700))  # past that a float overflows, and JSON has no infinity
 
 
 def _tally(

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation, score_classes
-from seqloom.runtime.model import Model
+from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.results import Classified, MultiLabelled, rounded
 from seqloom.text.features import Occurrences, Vocabulary
 from seqloom.text.ngrams import NGrams
@@ -16,7 +16,7 @@ from seqloom.text.tables import Floats
 from seqloom.text.windows import BATCH_TOKENS, group_by_length
 
 
-class Classifier(Model[Classified | MultiLabelled]):
+class Classifier(Labeller[Classified | MultiLabelled]):
     @cached_property
     def _ngrams(self) -> NGrams | None:
         tensors = self._folder.tensors

@@ -1,4 +1,4 @@
-"""A vector for each token, from any layer of a model."""
+"""A vector for each token, from any layer of a tagger or a classifier."""
 
 from collections.abc import Sequence
 
@@ -8,22 +8,18 @@ from seqloom.data.example import Example
 from seqloom.errors import InputError
 from seqloom.runtime.folder import Manifest
 from seqloom.runtime.lookup import Lookup
-from seqloom.runtime.results import Embedded, Pooled
+from seqloom.runtime.results import Embedded, Pooled, embedding_of
 from seqloom.runtime.session import Graph
 from seqloom.text.features import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.windows import BATCH_TOKENS, group_by_length
 
 
-class Embedder:
-    """Layer 0 is the static input. Negative layers count from the top."""
+class WindowEmbedder:
+    """Layer 0 is the static input."""
 
     def __init__(self, manifest: Manifest, lookup: Lookup, graph: Graph, *, layer: int, pooled: bool) -> None:
-        top = manifest.settings.get("layers", 1)
-        if not -top - 1 <= layer <= top:
-            raise InputError(f"--layer: this model has no layer {layer}. Give 0 for its static input, up to {top}.")
-        self._layer = layer % (top + 1)
-        self._output = f"layer_{self._layer}"
+        self._layer, self._output = layer, f"layer_{layer}"
         if self._layer and self._output not in manifest.graphs["encoder"]["outputs"]:
             raise InputError(
                 "--layer: this encoder shortens the text (a stride, a local pool or valid padding), so above "
@@ -35,17 +31,10 @@ class Embedder:
 
     def __call__(self, examples: Sequence[Example], tokens: Occurrences) -> list[Embedded | Pooled]:
         by_text = np.split(self._vectors(tokens), tokens.windows.bounds[1:-1])
-        results: list[Embedded | Pooled] = []
-        for example, own, vectors in zip(examples, tokens.windows.texts, by_text, strict=True):
-            if self._pooled:
-                mean = (vectors.sum(axis=0, dtype=np.float64) / max(len(own), 1)).astype(np.float32)
-                results.append(Pooled(text=example.text, id=example.id, vector=mean))
-            else:
-                offsets = list(zip(own.starts, own.ends, strict=True))
-                results.append(
-                    Embedded(text=example.text, id=example.id, tokens=own.strings, offsets=offsets, vectors=vectors)
-                )
-        return results
+        return [
+            embedding_of(example, own.strings, zip(own.starts, own.ends, strict=True), vectors, pooled=self._pooled)
+            for example, own, vectors in zip(examples, tokens.windows.texts, by_text, strict=True)
+        ]
 
     def _vectors(self, tokens: Occurrences) -> Floats:
         if not self._layer:

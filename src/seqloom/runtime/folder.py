@@ -1,4 +1,4 @@
-"""The model folder: a manifest, one file of weights, ONNX graphs and the pretrained tables' tokenizers."""
+"""The model folder: a manifest, one file of weights, ONNX graphs and tokenizers."""
 
 import hashlib
 import json
@@ -12,15 +12,17 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from seqloom.errors import InputError
+from seqloom.errors import InputError, require_segmenter
 from seqloom.text.features import Vocabulary
 from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
+from seqloom.text.units import Units, make_units
 from seqloom.version import __version__
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
-OWN_FILES = re.compile(r"manifest\.json|weights\.safetensors|pieces-\d+\.json|(encoder|head)\.onnx")
+UNITS = "units.json"
+OWN_FILES = re.compile(r"(manifest|units)\.json|weights\.safetensors|pieces-\d+\.json|(encoder|head)\.onnx")
 
 _DTYPES = {"F32": np.float32, "I8": np.int8, "I64": np.int64}
 
@@ -31,6 +33,8 @@ class Manifest:
     labels: list[str]
     per_word: bool = False
     multi_label: bool = False
+    vocabulary: int = 0
+    """How many units a language model knows."""
     settings: dict[str, Any]
     encoder: dict[str, Any]
     """Its `output_width`, `receptive_field` and `encoder_parameters`, and whether it is `causal`."""
@@ -48,10 +52,10 @@ def table_tensors(name: str, table: Table) -> dict[str, NDArray[Any]]:
 
 
 def model_files(
-    tensors: Mapping[str, NDArray[Any]], graphs: Mapping[str, bytes], pretrained: list[Pretrained]
+    tensors: Mapping[str, NDArray[Any]], others: Mapping[str, bytes], pretrained: list[Pretrained]
 ) -> dict[str, bytes]:
     """The contents of a model's files, all but the manifest, by name."""
-    tensors, files = dict(tensors), dict(graphs)
+    tensors, files = dict(tensors), dict(others)
     for index, each in enumerate(pretrained):
         tensors |= table_tensors(f"pretrained.{index}", each.table)
         if isinstance(each, PieceTable):
@@ -105,6 +109,13 @@ class Folder:
             else:
                 tables.append(WordTable(source, table, Vocabulary(keys)))
         return tables
+
+    def units(self) -> Units:
+        """Of a language model."""
+        unit, segmenter = (self.manifest.settings[name] for name in ("unit", "segmenter"))
+        if (unit, segmenter) == ("word", "jieba"):
+            require_segmenter()
+        return make_units(unit, segmenter, **json.loads((self.path / UNITS).read_bytes()))
 
     def _read_manifest(self) -> dict[str, Any]:
         try:

@@ -1,14 +1,16 @@
 """The predictor for each task."""
 
+from collections.abc import Callable
 from typing import Any
 
 from seqloom.errors import InputError
 from seqloom.runtime.classifier import Classifier
 from seqloom.runtime.folder import Folder
+from seqloom.runtime.language import LanguageModel
 from seqloom.runtime.model import Model
 from seqloom.runtime.tagger import Tagger
 
-_MODELS: dict[str, type[Model[Any]]] = {"tag": Tagger, "classify": Classifier}
+_MODELS: dict[str, Callable[..., Model[Any]]] = {"tag": Tagger, "classify": Classifier, "lm": LanguageModel}
 
 
 def open_model(folder: Folder, *, threads: int | None, truncate: int | None = None) -> Model[Any]:

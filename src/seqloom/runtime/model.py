@@ -2,33 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from seqloom.data.corpus import Corpus, load_corpus
 from seqloom.data.example import Example
 from seqloom.data.files import Reading
 from seqloom.data.metrics import Evaluation
 from seqloom.data.rows import row_to_example
 from seqloom.data.sources import FilePath, Source
 from seqloom.errors import InputError, require_extra
-from seqloom.runtime.embedding import Embedder
 from seqloom.runtime.folder import Folder
-from seqloom.runtime.lookup import Lookup
 from seqloom.runtime.results import Embedded, Pooled, Result
-from seqloom.runtime.session import Graph, usable_threads
 from seqloom.runtime.staging import staged
-from seqloom.text.features import Occurrences
-from seqloom.text.windows import Windows
 
 if TYPE_CHECKING:
     import torch
 
+    from seqloom.runtime.streams import TextStream
+
 Text = str | Mapping[str, Any]
 """A string, or a row with `text` or `tokens` and perhaps an `id`."""
 Answer = TypeVar("Answer", bound=Result)
-_Any = TypeVar("_Any", bound=Result)
+Embedder = Callable[[Sequence[Example]], list[Embedded | Pooled]]
 
 # Texts are sorted into batches within a chunk, which ends at this many texts or characters.
 CHUNK_TEXTS = 2048
@@ -39,17 +34,9 @@ _EMBEDDED_CHARACTERS = 2**15  # each token's result is a kilobyte
 class Model(ABC, Generic[Answer]):
     """A trained model. Get one from `seqloom.load` or `seqloom.train`."""
 
-    def __init__(self, folder: Folder, *, threads: int | None, truncate: int | None) -> None:
-        if truncate is not None and truncate < 1:
-            raise InputError(f"--truncate: {truncate} tokens are too few. Give 1 or more, or leave it out.")
+    def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._manifest = folder.manifest
-        self._truncate = truncate
-        self._lookup = Lookup(folder)
-        self._graphs = {
-            name: Graph(folder.path / graph["file"], threads=usable_threads(threads))
-            for name, graph in folder.manifest.graphs.items()
-        }
 
     @property
     def task(self) -> str:
@@ -65,7 +52,8 @@ class Model(ABC, Generic[Answer]):
         return [dict(entry) for entry in self._manifest.training["history"]]
 
     def __repr__(self) -> str:
-        return f"<seqloom {self.task} model with {len(self.labels)} labels at {self._folder.path}>"
+        labels = f" with {len(self.labels)} labels" if self.labels else ""
+        return f"<seqloom {self.task} model{labels} at {self._folder.path}>"
 
     @overload
     def predict(self, texts: Text) -> Answer: ...  # type: ignore[overload-overlap]
@@ -79,7 +67,7 @@ class Model(ABC, Generic[Answer]):
     def stream(self, texts: Text | Iterable[Text], *, batch_size: int = CHUNK_TEXTS) -> Iterator[Answer]:
         """Results in order, reading no more than `batch_size` texts ahead."""
         for chunk in _chunks(_examples(texts), batch_size, CHUNK_CHARACTERS):
-            yield from self._run(chunk, self._answer)
+            yield from self._predict(chunk)
 
     def embed(self, texts: Text | Iterable[Text], *, layer: int = -1, pooled: bool = False) -> Any:
         """An `Embedded` with a vector for each token or, if `pooled`, a `Pooled`; for several texts, a list.
@@ -96,9 +84,22 @@ class Model(ABC, Generic[Answer]):
 
         return rebuild(self._folder)
 
+    def generate(self, prompt: str = "", **choosing: Any) -> str:
+        """What a language model writes after `prompt`. `choosing` is as for `TextStream.generate`."""
+        stream = self.open_stream()
+        stream.feed(prompt)
+        return "".join(stream.generate(**choosing))
+
+    def open_stream(self) -> "TextStream":
+        """A language model's place in a new text, which can be fed and continued piece by piece."""
+        raise InputError(
+            f"{self._folder.path}: this model's task is '{self.task}', and only a language model can generate. "
+            "Make one with `seqloom train lm`."
+        )
+
+    @abstractmethod
     def evaluate(self, data: Source, **reading: Any) -> Evaluation:
-        """Score the model on labelled files or rows. `reading` takes `encoding`, `format` and the columns."""
-        return self._evaluate(load_corpus(data, Reading(**reading), self.task))
+        """Score the model on files or rows. `reading` takes `encoding`, `format` and the columns."""
 
     def info(self) -> dict[str, Any]:
         """What the model is and how it was trained, as `seqloom info --json` prints it."""
@@ -111,45 +112,30 @@ class Model(ABC, Generic[Answer]):
             stage.write_model({name: (source.path / name).read_bytes() for name in source.file_names})
             stage.publish()
 
-    def _evaluate(self, corpus: Corpus) -> Evaluation:
-        corpus.check_kind(per_word=self._manifest.per_word, multi_label=self._manifest.multi_label)
-        results = list(self.stream(corpus.examples))  # type: ignore[arg-type]
-        warnings = corpus.warnings_for(self.labels)
-        if dropped := [result.dropped_tokens for result in results if result.dropped_tokens]:
-            warnings.append(truncation_report(sum(dropped), len(dropped)))
-        return replace(self._score(corpus.examples, results), warnings=warnings)
-
     def _stream_embeddings(
         self, texts: Text | Iterable[Text], *, layer: int, pooled: bool
     ) -> Iterator[Embedded | Pooled]:
-        embedder = Embedder(self._manifest, self._lookup, self._graphs["encoder"], layer=layer, pooled=pooled)
+        top = self._manifest.settings.get("layers", 1)
+        if not -top - 1 <= layer <= top:
+            raise InputError(f"--layer: this model has no layer {layer}. Give 0 for its static input, up to {top}.")
+        embedder = self._embedder(layer % (top + 1), pooled=pooled)
         chunks = _chunks(_examples(texts), CHUNK_TEXTS, _EMBEDDED_CHARACTERS)
-        return (result for chunk in chunks for result in self._run(chunk, embedder))
-
-    def _run(
-        self, examples: Sequence[Example], answer: Callable[[Sequence[Example], Occurrences], list[_Any]]
-    ) -> list[_Any]:
-        whole = [example.tokenize(per_word=self._manifest.per_word) for example in examples]
-        kept = whole if self._truncate is None else [tokens.first(self._truncate) for tokens in whole]
-        settings = self._manifest.settings
-        results = answer(examples, Occurrences(Windows(kept, size=settings["window"], margin=settings["margin"])))
-        for result, all_tokens, read in zip(results, whole, kept, strict=True):
-            result.dropped_tokens = len(all_tokens) - len(read)
-        return results
+        return (result for chunk in chunks for result in embedder(chunk))
 
     @abstractmethod
-    def _answer(self, examples: Sequence[Example], tokens: Occurrences) -> list[Answer]: ...
+    def _predict(self, examples: Sequence[Example]) -> list[Answer]: ...
 
     @abstractmethod
-    def _score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation: ...
+    def _embedder(self, layer: int, *, pooled: bool) -> Embedder: ...
 
 
 def describe(folder: Folder) -> dict[str, Any]:
     manifest = folder.manifest
+    kind = {"tag": "per_word", "classify": "multi_label", "lm": "vocabulary"}.get(manifest.task)
     return {
         "task": manifest.task,
         "labels": list(manifest.labels),
-        **({"per_word": manifest.per_word} if manifest.task == "tag" else {"multi_label": manifest.multi_label}),
+        **({kind: getattr(manifest, kind)} if kind else {}),
         "encoder": manifest.settings["encoder"],
         **manifest.encoder,
         "vectors": list(manifest.vectors),

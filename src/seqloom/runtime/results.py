@@ -1,10 +1,14 @@
 """What `predict` and `embed` return. The keys of the JSON are these classes' attributes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from seqloom.data.example import Example
+from seqloom.text.tokens import Extent
 
 
 def rounded(probabilities: NDArray[Any]) -> list[Any]:
@@ -81,6 +85,23 @@ class MultiLabelled(Result):
         return {"labels": self.labels, "scores": self.scores}
 
 
+@dataclass(slots=True, kw_only=True)
+class Likelihood(Result):
+    log_prob: float
+    """The sum of `log_probs`. Logarithms are natural."""
+    perplexity: float
+    tokens: list[str]
+    """The last is `</s>`, the end of the text."""
+    log_probs: list[float]
+    """Of each token, given those before it."""
+    unknown_tokens: int
+    """How many are outside the vocabulary. Each gets the probability of all such tokens together."""
+
+    def _answer(self) -> dict[str, Any]:
+        names = ("log_prob", "perplexity", "tokens", "log_probs", "unknown_tokens")
+        return {name: getattr(self, name) for name in names}
+
+
 @dataclass(slots=True, kw_only=True, eq=False)
 class Embedded(Result):
     tokens: list[str]
@@ -99,6 +120,15 @@ class Pooled(Result):
 
     def _answer(self) -> dict[str, Any]:
         return {"vector": _listed(self.vector)}
+
+
+def embedding_of(
+    example: Example, tokens: list[str], offsets: Iterable[Extent], vectors: NDArray[np.float32], *, pooled: bool
+) -> Embedded | Pooled:
+    if not pooled:
+        return Embedded(text=example.text, id=example.id, tokens=tokens, offsets=list(offsets), vectors=vectors)
+    mean = vectors.sum(axis=0, dtype=np.float64) / max(len(tokens), 1)
+    return Pooled(text=example.text, id=example.id, vector=mean.astype(np.float32))
 
 
 def _listed(numbers: NDArray[np.float32]) -> list[Any]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from seqloom.data.example import Example, Span
 from seqloom.data.metrics import Evaluation, score_spans
-from seqloom.runtime.model import Model
+from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.results import ScoredSpan, Tagged
 from seqloom.runtime.spans import find_spans
 from seqloom.text.features import Occurrences
@@ -15,7 +15,7 @@ from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch
 
 
-class Tagger(Model[Tagged]):
+class Tagger(Labeller[Tagged]):
     @cached_property
     def _tagset(self) -> TagSet:
         return TagSet(self.labels, per_word=self._manifest.per_word)

@@ -64,21 +64,8 @@ class Checkpoint:
 
 
 def _digests(task: Task[Any]) -> dict[str, str]:
-    """Of what was read, so that a file may be moved or saved again without changing them."""
-    data, vectors = hashlib.sha256(), hashlib.sha256()
-    for inputs in (task.train, task.dev):
-        for example in inputs.examples:
-            annotated = None if example.annotated is None else sorted(example.annotated)
-            content = (
-                example.text,
-                example.words,
-                example.real_spacing,
-                example.spans,
-                annotated,
-                example.labels,
-            )
-            data.update(json.dumps(content).encode())
+    vectors = hashlib.sha256()
     for each in task.pretrained:
         vectors.update(each.table.codes.tobytes())
     parent = "" if task.parent is None else task.parent.folder.fingerprint
-    return {"the input": data.hexdigest(), "the table of vectors": vectors.hexdigest(), "the --init model": parent}
+    return {"the input": task.digest(), "the table of vectors": vectors.hexdigest(), "the --init model": parent}

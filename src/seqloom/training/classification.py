@@ -21,25 +21,25 @@ from seqloom.runtime.model import Model
 from seqloom.text.ngrams import Bags, NGrams
 from seqloom.text.tables import Floats
 from seqloom.text.windows import BATCH_TOKENS, Indices, gather_runs, group_by_length
-from seqloom.training.inheritance import Parent
 from seqloom.training.inputs import Inputs
+from seqloom.training.labelled import Init, LabelledTask, majority_warnings
 from seqloom.training.networks import ClassifierNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson, Task, majority_warnings
+from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson
 
 MOST_LABELS = 5000
 _MOST_NGRAMS = 1_000_000
 _MOST_NGRAM_WEIGHTS = 20_000_000
 
 
-class Classification(Task[ClassifierNetwork]):
+class Classification(LabelledTask[ClassifierNetwork]):
     name = "classify"
 
     def __init__(
-        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, parent: Parent | None = None
+        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, init: Init = None
     ) -> None:
-        super().__init__(corpus, dev, settings, reporter, parent)
+        super().__init__(corpus, dev, settings, reporter, init)
         balanced = settings.class_weights == "balanced"
         self.metric = "macro_f1" if balanced else "micro_f1" if self.multi_label else "accuracy"
         self.lengths = np.diff(self.train.windows.bounds)
@@ -61,8 +61,8 @@ class Classification(Task[ClassifierNetwork]):
 
         limit = min(_MOST_NGRAMS, _MOST_NGRAM_WEIGHTS // len(self.labels))
         self._ngrams = NGrams.learn(self.train.tokens, limit=limit) if settings.ngrams else None
-        if parent is not None and self._ngrams is not None:
-            self._ngrams = parent.widened_ngrams(self._ngrams)
+        if self.parent is not None and self._ngrams is not None:
+            self._ngrams = self.parent.widened_ngrams(self._ngrams)
         self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
 
     def check(self, corpus: Corpus, reporter: Reporter) -> None:
@@ -98,7 +98,8 @@ class Classification(Task[ClassifierNetwork]):
     def lesson(self, network: ClassifierNetwork, units: Indices) -> Lesson:
         texts = _Texts(network, self.train, self._train_bags, units, word_dropout=self.word_dropout)
         targets = network.tensor(self._targets[units]).float()
-        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), targets))
+        tokens = int(self.lengths[units].sum())
+        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), targets), tokens)
 
     def _loss(self, network: ClassifierNetwork, logits: Tensor, targets: Tensor) -> Tensor:
         targets = targets.repeat(len(logits), 1)

@@ -10,15 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seqloom.data.corpus import Corpus
-from seqloom.data.example import Example
-from seqloom.data.metrics import Evaluation
 from seqloom.runtime.folder import MANIFEST, Folder, Manifest, manifest_file, model_files
 from seqloom.runtime.loading import open_model
 from seqloom.runtime.model import Model
 from seqloom.runtime.staging import Stage
 from seqloom.training.networks import Network, rebuild
-from seqloom.training.task import GraphPlan, Task
+from seqloom.training.task import GraphPlan, Task, state_names
 
 _OPSET = 20
 _TOLERANCE = 1e-3
@@ -27,27 +24,22 @@ _TOLERANCE = 1e-3
 def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage: Stage, *, threads: int) -> None:
     """Write the model into `stage`. `record` is the story of its training, and gains the closing scores."""
     network = network.cpu().eval()
-    task.keep_changes(network)
-    plans = task.graphs(network)
+    tensors, others = task.contents(network)
+    plans, encoder = task.graphs(network), network.encoder
     graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
-    files = model_files(network.to_tensors() | task.tensors(), graphs, task.pretrained)
-    sources = [each.source for each in task.pretrained]
-    settings, encoder = task.settings.to_dict(task.name), network.encoder
+    files = model_files(tensors, graphs | others, task.pretrained)
     manifest = Manifest(
         task=task.name,
-        labels=task.labels,
-        per_word=task.per_word,
-        multi_label=task.multi_label,
-        settings=settings | {"vectors": ",".join(sources) or ("onehot" if settings["vectors"] == "onehot" else "none")},
+        **task.manifest_fields(),
         encoder={
             "output_width": encoder.output_width,
             "causal": encoder.causal,
             "receptive_field": encoder.receptive_field,
             "encoder_parameters": sum(weight.numel() for weight in encoder.parameters()),
         },
-        vectors=sources,
+        vectors=[each.source for each in task.pretrained],
         graphs={
-            name: {"file": f"{name}.onnx", "inputs": list(plan.inputs), "outputs": _output_names(plan)}
+            name: {"file": f"{name}.onnx", "inputs": _input_names(plan), "outputs": _output_names(plan)}
             for name, plan in plans.items()
         },
         parameters=sum(weight.numel() for weight in network.parameters()),
@@ -59,23 +51,15 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
     model = open_model(folder, threads=threads)
     _check_against_torch(task, rebuild(folder), model)
     # The closing scores are the saved model's own, rounded tables and all.
-    dev = _dev_scores(task, model)
-    closing: dict[str, Any] = {
-        "dev": dev.to_dict(),
-        "coverage": task.coverage,
-        "warnings": task.warnings + task.judge(dev),
-    }
+    dev = task.evaluate_saved(model)
+    closing: dict[str, Any] = {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
     if task.parent is not None:
-        before = _dev_scores(task, open_model(task.parent.folder, threads=threads)).to_dict()
+        before = task.evaluate_saved(open_model(task.parent.folder, threads=threads)).to_dict()
         before["labels"] = {
             name: each for name, each in before["labels"].items() if name in task.parent.manifest.labels
         }
         closing |= {"init": task.parent.folder.fingerprint, "dev_before": before}
     stage.write_model({MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
-
-
-def _dev_scores(task: Task[Any], model: Model[Any]) -> Evaluation:
-    return replace(model._evaluate(Corpus("dev", list(task.dev.examples))), warnings=[])
 
 
 class _Method(nn.Module):
@@ -90,14 +74,19 @@ class _Method(nn.Module):
         return self.method(*inputs)
 
 
+def _input_names(plan: GraphPlan) -> list[str]:
+    return [*plan.inputs, *state_names(plan.state)]
+
+
 @torch.no_grad()
 def _output_names(plan: GraphPlan) -> list[str]:
-    outputs = plan.method(*plan.inputs.values())
-    return [plan.output, *(f"layer_{depth}" for depth in range(1, len(outputs) if isinstance(outputs, tuple) else 1))]
+    outputs = plan.method(*plan.inputs.values(), *plan.state)
+    layers = range(1, len(outputs) - len(plan.state) if isinstance(outputs, tuple) else 1)
+    return [plan.output, *(f"layer_{depth}" for depth in layers), *(f"next_{name}" for name in state_names(plan.state))]
 
 
 def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
-    axes = {0: "batch", 1: "time"}
+    axes = (*({0: "batch", 1: "time"} for _ in plan.inputs), *({0: "batch"} for _ in plan.state))
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     # The exporter's remarks are about its own internals. Our check of the result is what counts.
@@ -106,10 +95,10 @@ def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
         try:
             program = torch.onnx.export(
                 _Method(network, plan.method).eval(),
-                tuple(plan.inputs.values()),
-                input_names=list(plan.inputs),
+                (*plan.inputs.values(), *plan.state),
+                input_names=_input_names(plan),
                 output_names=_output_names(plan),
-                dynamic_shapes=(tuple(axes for _ in plan.inputs),),
+                dynamic_shapes=(axes,),
                 opset_version=_OPSET,
                 dynamo=True,
                 verbose=False,
@@ -135,14 +124,7 @@ def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
 
 @torch.no_grad()
 def _check_against_torch(task: Task[Any], network: Network, model: Model[Any]) -> None:
-    """From text to scores, at lengths and batch sizes that the exporter never saw."""
-    words, window = task.train.windows.strings, task.settings.window
-    for lengths in ([1], [7, 1, 19, 2, window, 2 * window + 5]):
-        texts = [
-            " ".join(words[(start * 31 + n) % len(words)] for n in range(length))
-            for start, length in enumerate(lengths)
-        ]
-        expected, found = task.both_scores(network, model, task.inputs([Example(text) for text in texts]))
+    for expected, found in task.trials(network, model):
         if not np.allclose(found, expected, rtol=_TOLERANCE, atol=_TOLERANCE):
             raise RuntimeError(
                 f"The exported model's scores differ from PyTorch's by up to {np.abs(found - expected).max():.3g}, "

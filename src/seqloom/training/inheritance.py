@@ -1,5 +1,8 @@
 """Going on from a trained model, which may gain labels, features and n-grams but forgets none that it has."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -9,6 +12,7 @@ from seqloom.text.features import Vocabulary
 from seqloom.text.ngrams import NGrams
 from seqloom.text.windows import Indices
 from seqloom.training.networks import Network, rebuild
+from seqloom.training.settings import Settings
 
 
 class Parent:
@@ -16,6 +20,9 @@ class Parent:
         self.folder, self.manifest = folder, folder.manifest
         if self.manifest.task != task:
             raise InputError(f"{folder.path}: this model's task is '{self.manifest.task}', not '{task}'. Name another.")
+
+    def settings_for(self, task: str, given: Mapping[str, Any]) -> Settings:
+        return Settings.continuing(task, self.manifest.settings, given)
 
     def widened(self, vocabulary: Vocabulary) -> Vocabulary:
         return Vocabulary(np.union1d(self.folder.tensors["features.keys"], vocabulary.keys))

@@ -10,7 +10,7 @@ from seqloom.data.example import Example
 from seqloom.text.features import ABSENT, FEATURES, Occurrences, Vocabulary, token_keys
 from seqloom.text.tables import Pretrained, WordTable, pretrained_vectors
 from seqloom.text.windows import Indices, Windows, gather_runs
-from seqloom.training.networks import Network
+from seqloom.training.networks import FeatureNetwork
 from seqloom.training.settings import Settings
 
 _MOST_FEATURES = 200_000
@@ -70,7 +70,7 @@ class Inputs:
             used.append(distinct[each.table.scales[distinct] > 0])
         return used
 
-    def embed(self, network: Network, positions: Indices, *, word_dropout: float = 0.0) -> Tensor:
+    def embed(self, network: FeatureNetwork, positions: Indices, *, word_dropout: float = 0.0) -> Tensor:
         """A share `word_dropout` of the tokens pose as unseen words, known by vector, shape and spacing alone."""
         forms = self.tokens.form_at[positions]
         rows = np.concatenate([self._form_rows[forms], self._context_rows[positions]], axis=-1)
@@ -83,7 +83,7 @@ class Inputs:
             vectors = vectors + self._changes(network, positions.ravel()).view(vectors.shape)
         return network.embedding(vectors, network.tensor(rows))
 
-    def _changes(self, network: Network, positions: Indices) -> Tensor:
+    def _changes(self, network: FeatureNetwork, positions: Indices) -> Tensor:
         """What training has added to the pretrained vectors at these positions."""
         changes = []
         for change, (counts, rows) in zip(network.changes, self._table_rows, strict=True):

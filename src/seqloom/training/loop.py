@@ -4,6 +4,7 @@ The learning rate is constant, and the model is a running average of the weights
 That does the work of a decaying rate without knowing in advance when early stopping will end the run.
 """
 
+import math
 import time
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
@@ -12,9 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from seqloom.display import METRIC_NAMES
+from seqloom.display import named_score
 from seqloom.errors import InputError
-from seqloom.text.windows import Indices, group_by_length
 from seqloom.training.adversary import backpropagate
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.networks import Network
@@ -28,8 +28,6 @@ LEAST_STEPS = 50
 CHECKPOINT_SECONDS = 60
 
 _AVERAGE_EVERY = 8
-# A batch's loss is divided by a constant, about its number of texts, so that every token weighs the same.
-_LOSS_DIVISOR = 32
 
 
 @dataclass
@@ -39,6 +37,7 @@ class Progress:
     steps: int = 0
     steps_in_epoch: int = 0
     loss_in_epoch: float = 0.0
+    tokens_in_epoch: int = 0
     history: list[dict[str, Any]] = field(default_factory=list)
     best_epoch: int = 0
     epochs_without_gain: int = 0
@@ -60,38 +59,28 @@ class Loop:
         settings, progress = self.task.settings, self.progress
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
-            batches, tokens = self._batches(epoch)
-            self.network.changes.requires_grad_(epoch > settings.frozen_epochs)
+            batches = self.task.batches(np.random.default_rng([settings.seed, epoch]), least=LEAST_STEPS)
+            for weight in self.task.waiting(self.network):
+                weight.requires_grad_(epoch > settings.frozen_epochs)
             saved = started
-            for units in self.reporter.track(batches[progress.steps_in_epoch :], f"epoch {epoch}"):
-                self._step(units, steps_per_epoch=len(batches))
+            for index in self.reporter.track(range(progress.steps_in_epoch, len(batches)), f"epoch {epoch}"):
+                self._step(batches[index], steps_per_epoch=len(batches))
                 if time.monotonic() - saved > CHECKPOINT_SECONDS:
                     self._save()
                     saved = time.monotonic()
-            self._end_epoch(epoch, tokens)
+            self._end_epoch(epoch)
             self._save()
             entry, mark = progress.history[-1], "  best" if progress.best_epoch == epoch else ""
             self.reporter.say(
-                f"epoch {epoch:>2}  loss {entry['loss']:.4f}  dev {METRIC_NAMES[self.task.metric]} "
-                f"{100 * entry['dev']:.2f}  {time.monotonic() - started:.0f} s{mark}"
+                f"epoch {epoch:>2}  loss {entry['loss']:.4f}  dev {named_score(self.task.metric, entry['dev'])}  "
+                f"{time.monotonic() - started:.0f} s{mark}"
             )
         return self.best
 
-    def _batches(self, epoch: int) -> tuple[list[Indices], int]:
-        """Batches of similar lengths, in an order that only the seed and the epoch decide; and their tokens."""
-        lengths, settings = self.task.lengths, self.task.settings
-        random = np.random.default_rng([settings.seed, epoch])
-        batches: list[Indices] = []
-        while len(batches) < LEAST_STEPS:
-            roughly_sorted = np.argsort(lengths * random.uniform(0.9, 1.1, len(lengths)), kind="stable")
-            groups = group_by_length(lengths, settings.batch_tokens, roughly_sorted)
-            batches += [groups[index] for index in random.permutation(len(groups))]
-        return batches, sum(int(lengths[units].sum()) for units in batches)
-
-    def _step(self, units: Indices, *, steps_per_epoch: int) -> None:
+    def _step(self, batch: Any, *, steps_per_epoch: int) -> None:
         progress = self.progress
-        lesson = self.task.lesson(self.network, units)
-        loss = backpropagate(lesson, nudge=self.task.settings.adversarial, scale=1 / _LOSS_DIVISOR)
+        lesson = self.task.lesson(self.network, batch)
+        loss = backpropagate(lesson, nudge=self.task.settings.adversarial, scale=1 / self.task.loss_divisor)
         if not (loss.isfinite() and self.optimiser.step()):
             self.checkpoint.discard()  # it would only lead here again
             raise InputError(
@@ -102,6 +91,7 @@ class Loop:
         progress.steps += 1
         progress.steps_in_epoch += 1
         progress.loss_in_epoch += loss.item()
+        progress.tokens_in_epoch += lesson.tokens
         if progress.steps % _AVERAGE_EVERY == 0:
             # Early on the average spans only the last fifth of the steps, to forget the random start.
             share = min(1.0, _AVERAGE_EVERY / min(steps_per_epoch, progress.steps / 5))
@@ -110,22 +100,25 @@ class Loop:
                     mean.lerp_(weight, share)
 
     @torch.no_grad()
-    def _end_epoch(self, epoch: int, tokens: int) -> None:
+    def _end_epoch(self, epoch: int) -> None:
         progress = self.progress
         score = getattr(self.task.evaluate(self.average), self.task.metric)
-        record = max((entry["dev"] for entry in progress.history), default=-1.0)
+        sign = -1 if self.task.metric == "loss" else 1
+        gain = sign * score - max((sign * entry["dev"] for entry in progress.history), default=-math.inf)
         # A small dev set often ties, and the later of equals has learned more.
-        if score >= record:
+        if gain >= 0:
             self.best.load_state_dict(self.average.state_dict())
             progress.best_epoch = epoch
-        progress.epochs_without_gain = 0 if score > record else progress.epochs_without_gain + 1
-        progress.history.append({"epoch": epoch, "loss": progress.loss_in_epoch / tokens, "dev": score})
-        progress.steps_in_epoch, progress.loss_in_epoch = 0, 0.0
+        progress.epochs_without_gain = 0 if gain > 0 else progress.epochs_without_gain + 1
+        loss, tokens = progress.loss_in_epoch / progress.tokens_in_epoch, progress.tokens_in_epoch
+        progress.history.append({"epoch": epoch, "loss": loss, "dev": score, "tokens": tokens})
+        progress.steps_in_epoch, progress.loss_in_epoch, progress.tokens_in_epoch = 0, 0.0, 0
 
     def _save(self) -> None:
         on_gpu = self.network.device.type == "cuda"
         parts = {name: network.state_dict() for name, network in self._networks().items()}
         parts["optimiser"] = self.optimiser.state()
+        parts["carried"] = {str(index): part.contiguous().clone() for index, part in enumerate(self.task.carried)}
         parts["random"] = {"cpu": torch.get_rng_state()} | ({"cuda": torch.cuda.get_rng_state()} if on_gpu else {})
         self.checkpoint.save(parts, asdict(self.progress))
 
@@ -138,6 +131,8 @@ class Loop:
         for name, network in self._networks().items():
             network.load_state_dict(parts[name])
         self.optimiser.restore(parts["optimiser"])
+        carried = parts.get("carried", {})
+        self.task.carried = tuple(carried[str(index)].to(self.network.device) for index in range(len(carried)))
         torch.set_rng_state(parts["random"]["cpu"])
         if "cuda" in parts["random"] and self.network.device.type == "cuda":
             torch.cuda.set_rng_state(parts["random"]["cuda"])

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from seqloom.nn import POOLINGS, CRFHead, LastPooling, SoftmaxHead, TokenEmbedding
-from seqloom.nn.dropout import dropout
+from seqloom.nn.dropout import dropout, keep_mask
 from seqloom.nn.embedding import BagVotes
+from seqloom.nn.encoders.base import State
 from seqloom.nn.padding import length_mask
+from seqloom.nn.vocabulary import VocabularyHead
 from seqloom.runtime.folder import Folder, table_tensors
 from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
@@ -20,30 +22,25 @@ from seqloom.training.settings import Settings
 class Network(nn.Module):
     """An embedding and an encoder; a task adds its head."""
 
-    def __init__(self, settings: Settings, *, pretrained_width: int, features: int) -> None:
+    def __init__(self, settings: Settings, embedding: nn.Module) -> None:
         super().__init__()
         self.dropout = settings.dropout
-        self.embedding = TokenEmbedding(
-            pretrained_width=pretrained_width,
-            features=features,
-            width=settings.width,
-            feature_dropout=settings.feature_dropout,
-        )
+        self.embedding = embedding
         self.encoder = settings.build_encoder()
         self.changes = nn.ModuleList()
         """For each pretrained table, while it is being trained too. Saving adds them to the tables."""
 
     @property
     def device(self) -> torch.device:
-        return self.embedding.features.weight.device
+        return next(self.parameters()).device
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
     def tables(self) -> dict[str, nn.Parameter]:
-        """The weights that are looked up by row."""
-        found = self.named_modules()
-        return {f"{name}.weight": module.weight for name, module in found if isinstance(module, nn.Embedding)}  # type: ignore[misc]
+        """The weights that are only looked up by row, and so have sparse gradients."""
+        found = ((name, module) for name, module in self.named_modules() if isinstance(module, nn.Embedding))
+        return {f"{name}.weight": module.weight for name, module in found if module.sparse}  # type: ignore[misc]
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
         tensors = {name: weight.cpu().numpy() for name, weight in self.state_dict().items()}
@@ -55,7 +52,17 @@ class Network(nn.Module):
         return dropout(values, self.dropout, training=self.training)
 
 
-class TaggerNetwork(Network):
+class FeatureNetwork(Network):
+    """Reads each token's pretrained vector and its features."""
+
+    embedding: TokenEmbedding
+
+    def __init__(self, settings: Settings, **sizes: int) -> None:
+        embedding = TokenEmbedding(**sizes, width=settings.width, feature_dropout=settings.feature_dropout)
+        super().__init__(settings, embedding)
+
+
+class TaggerNetwork(FeatureNetwork):
     def __init__(self, settings: Settings, tagset: TagSet, *, pretrained_width: int, features: int) -> None:
         super().__init__(settings, pretrained_width=pretrained_width, features=features)
         self.head = (
@@ -76,7 +83,7 @@ class TaggerNetwork(Network):
         return self.score_tags(self.embedding(pretrained, rows), mask)
 
 
-class ClassifierNetwork(Network):
+class ClassifierNetwork(FeatureNetwork):
     """Pools twice, over each window's tokens and then over each text's windows, so no text is too long."""
 
     def __init__(self, settings: Settings, labels: int, *, pretrained_width: int, features: int, ngrams: int) -> None:
@@ -111,21 +118,50 @@ class ClassifierNetwork(Network):
         return self.score_labels(summaries[:, None], mask[:, :1])
 
 
+class LanguageNetwork(Network):
+    """Gives the next token's logits. With tied weights its one table is both the input and the output."""
+
+    embedding: nn.Embedding
+
+    def __init__(self, settings: Settings, vocabulary: int) -> None:
+        super().__init__(settings, nn.Embedding(vocabulary, settings.width))
+        self.word_dropout = settings.word_dropout
+        # Rows that score the output too must begin small.
+        nn.init.normal_(self.embedding.weight, std=0.1 if settings.tied else 1)
+        self.head = VocabularyHead(
+            input_width=self.encoder.output_width, table_width=settings.width, vocabulary=vocabulary, tied=settings.tied
+        )
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """A hidden word is hidden throughout the batch (Gal and Ghahramani, 2016)."""
+        vectors = self.embedding(ids)
+        if self.training and self.word_dropout:
+            return vectors * keep_mask((self.embedding.num_embeddings, 1), self.word_dropout, vectors)[ids]
+        return vectors
+
+    def read(self, vectors: Tensor, state: State) -> tuple[list[Tensor], State]:
+        layers, state = self.encoder.step(self._dropped(vectors), state)
+        return [*layers[:-1], self._dropped(layers[-1])], state
+
+    def logits(self, states: Tensor) -> Tensor:
+        return self.head(states, self.embedding.weight)
+
+    def step(self, vectors: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        """Log probabilities, each layer's output, and the next state."""
+        layers, after = self.read(vectors, state)
+        return self.logits(layers[-1]).log_softmax(dim=-1), *layers, *after
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """(batch, time, vocabulary), in one pass over whole rows."""
+        states = self.encoder(self._dropped(self.embed(ids)), torch.ones_like(ids, dtype=torch.bool))
+        return self.logits(self._dropped(states))
+
+
 def rebuild(folder: Folder) -> Network:
     """The trainable network of a saved model."""
-    manifest, tensors = folder.manifest, folder.tensors
-    settings = Settings.for_task(manifest.task, manifest.settings)
-    sizes = {
-        "pretrained_width": tensors["embedding.projection.weight"].shape[1] if manifest.vectors else 0,
-        "features": len(tensors["features.keys"]) + 1,
-    }
-    ngrams = len(tensors.get("ngrams.rarity", ()))
     with torch.random.fork_rng([]):  # random weights that are about to be replaced should cost no one their seed
-        network = (
-            TaggerNetwork(settings, TagSet(manifest.labels, per_word=manifest.per_word), **sizes)
-            if manifest.task == "tag"
-            else ClassifierNetwork(settings, len(manifest.labels), ngrams=ngrams, **sizes)
-        )
+        network = _untrained(folder)
+    tensors = folder.tensors
     tables = network.tables()
     network.load_state_dict(
         {
@@ -134,3 +170,17 @@ def rebuild(folder: Folder) -> Network:
         }
     )
     return network.eval()
+
+
+def _untrained(folder: Folder) -> Network:
+    manifest, tensors = folder.manifest, folder.tensors
+    settings = Settings.for_task(manifest.task, manifest.settings)
+    if manifest.task == "lm":
+        return LanguageNetwork(settings, manifest.vocabulary)
+    sizes = {
+        "pretrained_width": tensors["embedding.projection.weight"].shape[1] if manifest.vectors else 0,
+        "features": len(tensors["features.keys"]) + 1,
+    }
+    if manifest.task == "tag":
+        return TaggerNetwork(settings, TagSet(manifest.labels, per_word=manifest.per_word), **sizes)
+    return ClassifierNetwork(settings, len(manifest.labels), ngrams=len(tensors.get("ngrams.rarity", ())), **sizes)

@@ -26,8 +26,10 @@ class Optimiser:
         self._clip = settings.clip
         self._clipped = dense + tables + changes
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(dense, settings.learning_rate, betas=(0.9, 0.99), fused=True),
-            torch.optim.SparseAdam(tables, settings.learning_rate),
+            torch.optim.AdamW(
+                dense, settings.learning_rate, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
+            ),
+            *([torch.optim.SparseAdam(tables, settings.learning_rate)] if tables else []),
             *([torch.optim.SparseAdam(changes, settings.vector_learning_rate)] if changes else []),
             *([torch.optim.Adagrad(votes, _VOTES_RATE, initial_accumulator_value=_VOTES_HEAD_START)] if votes else []),
         ]

@@ -1,30 +1,33 @@
 """One training run, from files to a published model folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import torch
 from threadpoolctl import threadpool_limits
 
 from seqloom.data.corpus import load_corpus
-from seqloom.data.files import Reading
+from seqloom.data.files import Reading, refuse_pipes
 from seqloom.data.sources import Source, items_of
-from seqloom.errors import InputError
+from seqloom.errors import InputError, writing
 from seqloom.runtime.staging import staged
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.classification import Classification
 from seqloom.training.export import write_model
-from seqloom.training.inheritance import Parent
+from seqloom.training.labelled import Init, LabelledTask
+from seqloom.training.language import LanguageModelling
 from seqloom.training.loop import Loop
+from seqloom.training.pretraining import Pretraining
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.tagging import Tagging
 from seqloom.training.task import Task
 
-_TASKS: dict[str, type[Task[Any]]] = {"tag": Tagging, "classify": Classification}
+_LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Classification}
 
 
 def run(
@@ -34,7 +37,7 @@ def run(
     out: Path,
     *,
     settings: Settings,
-    parent: Parent | None,
+    init: Init,
     reading: Reading,
     threads: int,
     device: str,
@@ -47,19 +50,29 @@ def run(
     target = _choose_device(device)
     data, dev = items_of(data), None if dev is None else items_of(dev)
     paths = [Path(item) for item in (*data, *(dev or ())) if isinstance(item, str | PathLike)]
-    paths += [] if parent is None else [parent.folder.path]
+    paths += [] if init is None else [init.folder.path]
     with (
         staged(out, overwrite=overwrite, inputs=paths) as stage,
         _torch_scope(threads, settings.seed, target),
+        ExitStack() as cleanup,
     ):
         if stage.checkpoint.exists() and not (resume or overwrite):
             raise InputError(
                 f"{stage.partial}: holds an unfinished run. Add --resume to go on with it, "
                 "or --overwrite to start again."
             )
-        corpus = load_corpus(data, reading, task_name)
-        dev_corpus = None if dev is None else load_corpus(dev, reading, task_name)
-        task = _TASKS[task_name](corpus, dev_corpus, settings, reporter, parent)
+        task: Task[Any]
+        if task_name == "lm":
+            assert not isinstance(init, Pretraining)
+            refuse_pipes(paths)
+            with writing(stage.partial):
+                # Beside the model, since the system's temporary folder is often in memory.
+                scratch = cleanup.enter_context(TemporaryFile(dir=stage.partial))
+                task = LanguageModelling(data, dev, reading, scratch, settings, reporter, init)
+        else:
+            corpus = load_corpus(data, reading, task_name)
+            dev_corpus = None if dev is None else load_corpus(dev, reading, task_name)
+            task = _LABELLED[task_name](corpus, dev_corpus, settings, reporter, init)
 
         loop = Loop(
             task,
@@ -72,8 +85,7 @@ def run(
         network = loop.fit()
 
         reporter.say("Exporting, and checking the export against PyTorch.")
-        record = {
-            "examples": len(task.train.examples),
+        record = task.record | {
             "metric": task.metric,
             "best_epoch": loop.progress.best_epoch,
             "history": loop.progress.history,

@@ -14,8 +14,19 @@ import torch
 from seqloom.data.files import read_lines
 from seqloom.errors import InputError, offer
 from seqloom.nn import ENCODERS, POOLINGS, Encoder
+from seqloom.text.units import SEGMENTERS
 
-TASKS = ("tag", "classify")
+TASKS = ("tag", "classify", "lm")
+_TAG, _CLASSIFY, _LM, _LABELLED = ("tag",), ("classify",), ("lm",), ("tag", "classify")
+
+_LM_DEFAULTS = {"encoder": "lstm", "window": 64, "epochs": 8, "patience": 3, "batch_tokens": 1024, "adversarial": 0.0}
+_LM_DEFAULTS |= {"learning_rate": 0.008}
+# Characters are few and common, so there is less to learn by heart.
+_UNIT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "char": {"min_count": 1, "dropout": 0.0, "word_dropout": 0.0},
+    "word": {"dropout": 0.2, "word_dropout": 0.05},
+    "subword": {"dropout": 0.2, "word_dropout": 0.05},
+}
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _KINDS = {
@@ -28,7 +39,7 @@ _KINDS = {
 
 
 def _setting(default: Any, **rules: Any) -> Any:
-    """Rules: `choices`, `least`, `above`, `below`, the `task` that the setting belongs to, and whether it
+    """Rules: `choices`, `least`, `above`, `below`, the `tasks` that the setting belongs to, and whether it
     `shapes` the network, so that a trained model cannot change it."""
     return field(default=default, metadata=rules)
 
@@ -41,34 +52,43 @@ class Settings:
     options: dict[str, Any] = field(default_factory=dict)
     """The encoder's own settings. Users give them by their own names, beside the others."""
     width: int = _setting(128, least=1, below=4097, shapes=True)
-    head: str = _setting("crf", choices=("crf", "softmax"), task="tag", shapes=True)
-    pooling: str = _setting("max", choices=POOLINGS, task="classify", shapes=True)
-    ngrams: bool = _setting(True, task="classify", shapes=True)
-    word_features: bool = _setting(True, shapes=True)
-    context_features: bool = _setting(True, shapes=True)
+    head: str = _setting("crf", choices=("crf", "softmax"), tasks=_TAG, shapes=True)
+    pooling: str = _setting("max", choices=POOLINGS, tasks=_CLASSIFY, shapes=True)
+    ngrams: bool = _setting(True, tasks=_CLASSIFY, shapes=True)
+    word_features: bool = _setting(True, tasks=_LABELLED, shapes=True)
+    context_features: bool = _setting(True, tasks=_LABELLED, shapes=True)
 
-    vectors: str = _setting("auto", shapes=True)
-    vector_width: int = _setting(256, least=1, shapes=True)
-    vector_limit: int = _setting(200_000, least=2, shapes=True)
-    freeze: bool = _setting(True)
-    frozen_epochs: int = _setting(0, least=0)
-    vector_learning_rate: float = _setting(0.001, above=0)
+    unit: str = _setting("char", choices=_UNIT_DEFAULTS, tasks=_LM, shapes=True)
+    segmenter: str = _setting("jieba", choices=SEGMENTERS, tasks=_LM, shapes=True)
+    vocabulary: int = _setting(10_000, least=3, below=1_000_001, tasks=_LM, shapes=True)
+    min_count: int = _setting(2, least=1, tasks=_LM, shapes=True)
+    tied: bool = _setting(True, tasks=_LM, shapes=True)
+    sampled: int = _setting(1000, least=0, tasks=_LM)
+    stream: bool = _setting(True, tasks=_LM)
+
+    vectors: str = _setting("auto", tasks=_LABELLED, shapes=True)
+    vector_width: int = _setting(256, least=1, tasks=_LABELLED, shapes=True)
+    vector_limit: int = _setting(200_000, least=2, tasks=_LABELLED, shapes=True)
+    freeze: bool = _setting(True, tasks=_LABELLED)
+    frozen_epochs: int = _setting(0, least=0, tasks=_LABELLED)
+    vector_learning_rate: float = _setting(0.001, above=0, tasks=_LABELLED)
 
     window: int = _setting(256, least=4)
-    margin: int = _setting(32, least=0)
-    truncate: int = _setting(0, least=0)
+    margin: int = _setting(32, least=0, tasks=_LABELLED)
+    truncate: int = _setting(0, least=0, tasks=_LABELLED)
 
     epochs: int = _setting(30, least=1)
     patience: int = _setting(5, least=1)
     dev_share: float = _setting(0.1, above=0, below=1)
     batch_tokens: int = _setting(600, least=1)
     learning_rate: float = _setting(0.003, above=0)
+    weight_decay: float = _setting(0.01, least=0)
     clip: float = _setting(1.0, above=0)
     dropout: float = _setting(0.2, least=0, below=1)
-    feature_dropout: float = _setting(0.1, least=0, below=1)
+    feature_dropout: float = _setting(0.1, least=0, below=1, tasks=_LABELLED)
     word_dropout: float = _setting(0.4, least=0, below=1)
-    adversarial: float = _setting(0.04, least=0, below=1)
-    class_weights: str = _setting("none", choices=("none", "balanced"), task="classify")
+    adversarial: float = _setting(0.04, least=0, below=1, tasks=_LABELLED)
+    class_weights: str = _setting("none", choices=("none", "balanced"), tasks=_CLASSIFY)
     seed: int = _setting(0, least=0, below=2**63)
 
     @classmethod
@@ -76,21 +96,26 @@ class Settings:
         """Check what the user gave. Values may be text, as `--set` passes them."""
         if task not in TASKS:
             raise InputError(f"'{task}' is not a task. {offer(task, TASKS)}")
-        encoder = _checked("encoder", given.get("encoder", cls.encoder), cls.encoder, _RULES["encoder"])
-        family = ENCODERS[encoder]
-        values = dict(family.training)
+        values = _defaults(task, given)
+        encoder, family = values["encoder"], ENCODERS[values["encoder"]]
         options = {name: signature(family.build).parameters[name].default for name in family.options}
+        options |= {name: values.pop(name) for name in family.options if name in values}
         for name, value in given.items():
             if name in options:
                 options[name] = _checked(name, value, options[name], {})
             elif name not in _RULES:
                 raise _unknown(name, encoder)
-            elif (owner := _RULES[name].get("task", task)) != task:
-                raise InputError(f"{name}: this setting is for '{owner}', not '{task}'. Leave it out.")
-            else:
+            elif task in (owners := _RULES[name].get("tasks", TASKS)):
                 values[name] = _checked(name, value, getattr(cls, name), _RULES[name])
+            elif (name, _as_text(value)) != ("vectors", "none"):  # which is true of every language model
+                raise InputError(
+                    f"{name}: this setting is for {' and '.join(map(repr, owners))}, not '{task}'. Leave it out."
+                )
         # A small window needs no word about its margin.
         values.setdefault("margin", min(cls.margin, values.get("window", cls.window) // 4))
+        if task == "lm" and encoder == "attention" and not options["context"]:
+            # Rotary positions fail at distances that training never met.
+            options["context"] = values["window"]
         settings = cls(options=options, **values)
         settings._check_together(task)
         return settings
@@ -101,18 +126,20 @@ class Settings:
         old = cls.for_task(task, earlier)
         fixed = {name: value for name, value in old.to_dict(task).items() if _RULES.get(name, _OPTION).get("shapes")}
         if "window" not in given:
-            given = {"window": old.window, "margin": old.margin, **given}
+            given = {name: earlier[name] for name in ("window", "margin") if name in earlier} | dict(given)
+        if task == "lm":
+            given = {"stream": old.stream, **given}
         if given.get("encoder", old.encoder) != old.encoder:
-            raise _cannot_change("encoder", old.encoder)
+            raise cannot_change("encoder", old.encoder)
         settings = cls.for_task(task, {**fixed, **given})
         for name, value in settings.to_dict(task).items():
             if value != fixed.get(name, value):
-                raise _cannot_change(name, fixed[name])
+                raise cannot_change(name, fixed[name])
         return settings
 
     def to_dict(self, task: str) -> dict[str, Any]:
         """The settings that bear on `task`, as `for_task` takes them back."""
-        own = {name: getattr(self, name) for name, rules in _RULES.items() if rules.get("task", task) == task}
+        own = {name: getattr(self, name) for name, rules in _RULES.items() if task in rules.get("tasks", TASKS)}
         options = {name: list(value) if isinstance(value, tuple) else value for name, value in self.options.items()}
         return {"encoder": self.encoder, **options, **own}
 
@@ -140,12 +167,30 @@ class Settings:
                 f"margin={self.margin}: two margins leave no middle in a window of {self.window} tokens. "
                 "Lower margin, or raise window."
             )
-        if self.freeze and self.frozen_epochs:
-            raise InputError("frozen_epochs: the vectors are frozen throughout. Add freeze=false, or leave it out.")
+        if task == "lm" and not encoder.causal:
+            causal = ", ".join(name for name, family in ENCODERS.items() if family.language is not None)
+            raise InputError(
+                f"--encoder {self.encoder}: a language model predicts each token from those before it, and this "
+                "encoder is not causal: it reads both ways and so sees the answer, or it shortens the text. "
+                f"Use one of {causal}, with its default `causal`, `padding`, `stride` and `pool`."
+            )
 
 
 _RULES = {setting.name: setting.metadata for setting in fields(Settings) if setting.name != "options"}
 _OPTION = {"shapes": True}
+
+
+def _defaults(task: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that depend on the task, the encoder or the unit."""
+    values = dict(_LM_DEFAULTS) if task == "lm" else {"encoder": Settings.encoder}
+    values["encoder"] = _checked(
+        "encoder", given.get("encoder", values["encoder"]), Settings.encoder, _RULES["encoder"]
+    )
+    family = ENCODERS[str(values["encoder"])]
+    if task != "lm":
+        return values | family.training
+    unit = _checked("unit", given.get("unit", Settings.unit), Settings.unit, _RULES["unit"])
+    return values | _UNIT_DEFAULTS[unit] | family.training | (family.language or {})
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -165,7 +210,7 @@ def _unknown(name: str, encoder: str) -> InputError:
     return InputError(f"'{name}' is not a setting. {offer(name, [*_RULES, *ENCODERS[encoder].options])}")
 
 
-def _cannot_change(name: str, value: Any) -> InputError:
+def cannot_change(name: str, value: Any) -> InputError:
     return InputError(f"{name}: the --init model has {name}={value}, and keeps it. Leave this out, or train anew.")
 
 

@@ -18,24 +18,24 @@ from seqloom.text.schemes import touched
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch, Indices, Mask
-from seqloom.training.inheritance import Parent
 from seqloom.training.inputs import Inputs
+from seqloom.training.labelled import Init, LabelledTask, majority_warnings
 from seqloom.training.networks import TaggerNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson, Task, majority_warnings
+from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.
 MOST_LABELS = 300
 
 
-class Tagging(Task[TaggerNetwork]):
+class Tagging(LabelledTask[TaggerNetwork]):
     name = "tag"
 
     def __init__(
-        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, parent: Parent | None = None
+        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, init: Init = None
     ) -> None:
-        super().__init__(corpus, dev, settings, reporter, parent)
+        super().__init__(corpus, dev, settings, reporter, init)
         self.metric = "accuracy" if self.per_word else "f1"
         self.lengths = self.train.windows.lengths
         self.tagset = TagSet(self.labels, per_word=self.per_word)
@@ -96,6 +96,7 @@ class Tagging(Task[TaggerNetwork]):
         return Lesson(
             self.train.embed(network, batch.positions, word_dropout=self.word_dropout),
             lambda vectors: network.head.loss(network.score_tags(vectors, mask), mask, allowed).sum(),
+            int(batch.mask.sum()),
         )
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:

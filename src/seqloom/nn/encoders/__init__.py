@@ -19,6 +19,8 @@ class Family(NamedTuple):
     """The other arguments that `--set` may give. Their defaults are those of `build`."""
     training: dict[str, Any]
     """The training settings whose defaults differ for this family."""
+    language: dict[str, Any] | None = None
+    """The defaults that make it a good causal encoder for a language model, or None if nothing can."""
 
 
 _TWO_WAY = ("layers", "merge")
@@ -26,16 +28,20 @@ _CONVOLUTION = ("layers", "kernels", "channels", "dilation", "residual", "paddin
 _ATTENTION = ("layers", "heads", "kv_heads", "context", "global_tokens", "causal")
 
 ENCODERS = {
-    "bag": Family(Bag, (), {"pooling": "mean", "context_features": False}),
-    "ffn": Family(FeedForward, ("layers", "context", "causal"), {}),
-    "rnn": Family(partial(Recurrent, cell="rnn"), ("layers",), {}),
-    "lstm": Family(partial(Recurrent, cell="lstm"), ("layers",), {}),
-    "gru": Family(partial(Recurrent, cell="gru"), ("layers",), {}),
+    "bag": Family(Bag, (), {"pooling": "mean", "context_features": False}, {}),
+    "ffn": Family(
+        FeedForward, ("layers", "context", "causal"), {}, {"causal": True, "context": 8, "learning_rate": 0.006}
+    ),
+    "rnn": Family(partial(Recurrent, cell="rnn"), ("layers",), {}, {}),
+    "lstm": Family(partial(Recurrent, cell="lstm"), ("layers",), {}, {}),
+    "gru": Family(partial(Recurrent, cell="gru"), ("layers",), {}, {}),
     "birnn": Family(partial(Recurrent, cell="rnn", bidirectional=True), _TWO_WAY, {}),
     "bilstm": Family(partial(Recurrent, cell="lstm", bidirectional=True), _TWO_WAY, {}),
     "bigru": Family(partial(Recurrent, cell="gru", bidirectional=True), _TWO_WAY, {}),
-    "cnn": Family(Convolutional, _CONVOLUTION, {"learning_rate": 0.002}),
-    "attention": Family(Attention, _ATTENTION, {"learning_rate": 0.002}),
+    "cnn": Family(Convolutional, _CONVOLUTION, {"learning_rate": 0.002}, {"padding": "causal", "learning_rate": 0.005}),
+    "attention": Family(
+        Attention, _ATTENTION, {"learning_rate": 0.002}, {"causal": True, "tied": False, "learning_rate": 0.003}
+    ),
 }
 
 __all__ = ["ENCODERS", "Attention", "Bag", "Convolutional", "Encoder", "FeedForward", "Recurrent"]

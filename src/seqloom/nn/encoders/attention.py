@@ -1,13 +1,15 @@
 """A Transformer encoder: self-attention with rotary positions, over all steps or over a sliding window."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from seqloom.nn.checks import check_range
 from seqloom.nn.dropout import dropout
-from seqloom.nn.encoders.base import MOST_LAYERS, Encoder
-from seqloom.nn.encoders.patterns import FullPattern, WindowPattern
+from seqloom.nn.encoders.base import MOST_LAYERS, Encoder, State
+from seqloom.nn.encoders.patterns import CachePattern, FullPattern, Pattern, WindowPattern
 
 _SLOWEST_TURN = 10_000.0
 
@@ -42,11 +44,11 @@ class Attention(Encoder):
         if global_tokens and not context:
             raise ValueError(f"global_tokens={global_tokens}: without a window all are global. Set context too.")
         self.output_width, self.head_width, self.causal = width, width // heads, causal
-        self.context, self.global_tokens = context, global_tokens
+        self.context, self.global_tokens, self.kv_heads = context, global_tokens, kv_heads or heads
         limited = context and not global_tokens
         self.receptive_field = 1 + layers * context * (1 if causal else 2) if limited else None
         self.resize = nn.Identity() if input_width == width else nn.Linear(input_width, width)
-        self.layers = nn.ModuleList(_Layer(width, heads, kv_heads or heads, dropout) for _ in range(layers))
+        self.layers = nn.ModuleList(_Layer(width, heads, self.kv_heads, dropout) for _ in range(layers))
         self.norm = nn.LayerNorm(width)
 
     def layer_outputs(self, inputs: Tensor, mask: Tensor) -> list[Tensor]:
@@ -55,9 +57,27 @@ class Attention(Encoder):
             if self.context
             else FullPattern(mask, causal=self.causal)
         )
-        steps = torch.arange(inputs.shape[1], device=inputs.device)
+        return self._read(inputs, pattern, torch.arange(inputs.shape[1], device=inputs.device))
+
+    def initial_state(self, batch: int) -> State:
+        """The keys and values of each layer, and how many steps have been read."""
+        caches = super().initial_state(batch)
+        return *caches, caches[0].new_zeros(batch, dtype=torch.long)
+
+    def state_shapes(self) -> list[tuple[int, ...]]:
+        return [(self.kv_heads, self.global_tokens + self.context, self.head_width)] * (2 * len(self.layers))
+
+    def step(self, inputs: Tensor, state: State) -> tuple[list[Tensor], State]:
+        """All rows must have read equally many steps."""
+        (*caches, seen), time = state, inputs.shape[1]
+        pattern = CachePattern(caches, seen[0], time, context=self.context, global_tokens=self.global_tokens)
+        return self._read(inputs, pattern, pattern.steps), (*pattern.next_caches, seen + time)
+
+    def _read(self, inputs: Tensor, pattern: Pattern, steps: Tensor) -> list[Tensor]:
         speeds = [_SLOWEST_TURN ** (-pair / self.head_width) for pair in range(0, self.head_width, 2)]
-        angles = steps[:, None, None] * torch.tensor(speeds, device=inputs.device)
+        # Whole turns come off in double precision, or far into a stream the angles would be mostly rounding error.
+        speeds_and_turn = torch.tensor([*speeds, math.tau], dtype=torch.double, device=inputs.device)
+        angles = (steps[:, None, None] * speeds_and_turn[:-1]).fmod(speeds_and_turn[-1]).float()
         turn = angles.cos().to(inputs.dtype), angles.sin().to(inputs.dtype)
         states, outputs = self.resize(inputs), []
         for layer in self.layers:
@@ -75,7 +95,7 @@ class _Layer(nn.Module):
         self.widen = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * width))
         self.narrow = nn.Linear(2 * width, width)
 
-    def forward(self, states: Tensor, pattern: FullPattern | WindowPattern, turn: tuple[Tensor, Tensor]) -> Tensor:
+    def forward(self, states: Tensor, pattern: Pattern, turn: tuple[Tensor, Tensor]) -> Tensor:
         by_head = self.project(states).unflatten(-1, (-1, self.head_width))
         queries, keys, values = by_head.split(self.head_counts, dim=2)
         attended = pattern.attend(_rotate(queries, *turn), _rotate(keys, *turn), values)

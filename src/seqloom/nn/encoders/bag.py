@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from seqloom.nn.encoders.base import Encoder
+from seqloom.nn.encoders.base import Encoder, State
 
 
 class Bag(Encoder):
@@ -19,3 +19,9 @@ class Bag(Encoder):
 
     def layer_outputs(self, inputs: Tensor, mask: Tensor) -> list[Tensor]:
         return [self.resize(inputs)]
+
+    def state_shapes(self) -> list[tuple[int, ...]]:
+        return []
+
+    def step(self, inputs: Tensor, state: State) -> tuple[list[Tensor], State]:
+        return [self.resize(inputs)], state

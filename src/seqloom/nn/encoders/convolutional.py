@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from seqloom.nn.checks import check_choice, check_range
 from seqloom.nn.dropout import dropout
-from seqloom.nn.encoders.base import MOST_LAYERS, Encoder
+from seqloom.nn.encoders.base import MOST_LAYERS, Encoder, State, slide
 from seqloom.nn.padding import clear_padding, length_mask
 
 _DILATION_CYCLE = 4
@@ -89,6 +89,19 @@ class Convolutional(Encoder):
                 lengths = pool.output_lengths(lengths)
         return lengths
 
+    def state_shapes(self) -> list[tuple[int, ...]]:
+        """Each layer's latest inputs, as far back as its taps reach."""
+        return [(max(layer.widest, 1), layer.input_width) for layer, _ in self._stages()]
+
+    def step(self, inputs: Tensor, state: State) -> tuple[list[Tensor], State]:
+        outputs, kept = [inputs], []
+        for (layer, _), past in zip(self._stages(), state, strict=True):
+            joined, latest = slide(past, outputs[-1])
+            reach = [joined[:, past.shape[1] - span :].transpose(1, 2) for span in layer.spans]
+            outputs.append(layer.convolve(reach, outputs[-1], self.dropout))
+            kept.append(latest)
+        return outputs[1:], tuple(kept)
+
     def _stages(self) -> Iterator[tuple["_Layer", "_LocalPool | None"]]:
         return zip_longest(self.layers, self.pools)  # type: ignore[arg-type]
 
@@ -110,7 +123,7 @@ class _Layer(nn.Module):
         residual: bool,
     ) -> None:
         super().__init__()
-        width = channels * len(kernels)
+        self.input_width, width = input_width, channels * len(kernels)
         self.stride, self.padding, self.widest = stride, padding, (max(kernels) - 1) * gap
         self.spans = [(kernel - 1) * gap for kernel in kernels]
         self.filters = nn.ModuleList(nn.Conv1d(input_width, channels, k, stride, dilation=gap) for k in kernels)
@@ -119,10 +132,11 @@ class _Layer(nn.Module):
 
     def forward(self, states: Tensor, rate: float) -> Tensor:
         by_channel = states.transpose(1, 2)
-        found = [
-            filters(functional.pad(by_channel, self._edges(span)))
-            for filters, span in zip(self.filters, self.spans, strict=True)
-        ]
+        return self.convolve([functional.pad(by_channel, self._edges(span)) for span in self.spans], states, rate)
+
+    def convolve(self, reach: list[Tensor], states: Tensor, rate: float) -> Tensor:
+        """`reach` holds `states` for each kernel, as (batch, width, time), with what lies beyond their ends."""
+        found = [filters(steps) for filters, steps in zip(self.filters, reach, strict=True)]
         outputs = functional.gelu(self.norm(torch.cat(found, dim=1).transpose(1, 2)))
         outputs = dropout(outputs, rate, training=self.training)
         if self.link is None:

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from seqloom.nn.checks import check_range
 from seqloom.nn.dropout import dropout
-from seqloom.nn.encoders.base import MOST_LAYERS, Encoder
+from seqloom.nn.encoders.base import MOST_LAYERS, Encoder, State, slide
 from seqloom.nn.padding import clear_padding
 
 
@@ -26,7 +26,7 @@ class FeedForward(Encoder):
         super().__init__()
         check_range(1, MOST_LAYERS, layers=layers)
         check_range(0, 128, context=context)
-        self.output_width, self.dropout = width, dropout
+        self.input_width, self.output_width, self.dropout = input_width, width, dropout
         self.causal = causal or not context
         self.before, self.after = context, 0 if causal else context
         self.receptive_field = steps = self.before + 1 + self.after
@@ -35,8 +35,17 @@ class FeedForward(Encoder):
         )
 
     def layer_outputs(self, inputs: Tensor, mask: Tensor) -> list[Tensor]:
-        time = inputs.shape[1]
         padded = functional.pad(clear_padding(inputs, mask), (0, 0, self.before, self.after))
+        return self._read(padded, inputs.shape[1])
+
+    def state_shapes(self) -> list[tuple[int, ...]]:
+        return [(self.before, self.input_width)] if self.before else []
+
+    def step(self, inputs: Tensor, state: State) -> tuple[list[Tensor], State]:
+        joined, *kept = slide(state[0], inputs) if state else (inputs,)
+        return self._read(joined, inputs.shape[1]), tuple(kept)
+
+    def _read(self, padded: Tensor, time: int) -> list[Tensor]:
         windows = torch.cat([padded[:, shift : shift + time] for shift in range(self.before + 1 + self.after)], dim=-1)
         outputs: list[Tensor] = []
         for layer in self.layers:

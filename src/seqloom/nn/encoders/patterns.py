@@ -1,5 +1,7 @@
 """Which steps attend to which. Queries, keys, values and the result are all (batch, time, heads, head_width)."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -58,6 +60,47 @@ class WindowPattern:
         far = _attend(queries.index_select(1, first), keys, values, self._mask[:, None, None])
         is_global = (self._steps < self._seeing_all)[:, None, None]
         return torch.where(is_global, far.index_select(1, self._steps.clamp(max=self._seeing_all - 1)), near)
+
+
+class CachePattern:
+    """New steps attend, causally, to each other and to each layer's cache of earlier keys and values.
+
+    A cache is (batch, heads, slots, head_width). With a `context` it has slots for the `global_tokens` and then for
+    the latest `context` steps; without one it grows.
+    """
+
+    def __init__(self, caches: Sequence[Tensor], seen: Tensor, time: int, *, context: int, global_tokens: int) -> None:
+        latest, device = caches[0].shape[2] - global_tokens, seen.device
+        self.steps = seen + torch.arange(time, device=device)
+        asking, asked = self.steps[:, None], seen + torch.arange(-latest, time, device=device)
+        allowed = (asked <= asking) & (asked >= 0)
+        if context:
+            allowed = allowed & (asked >= asking - context)
+        self._keep = None
+        if global_tokens:
+            first = torch.arange(global_tokens, device=device)
+            # A global token is read among the new steps when it is one of them, and afterwards from its own slot.
+            arrived = (asked < global_tokens) & (asked >= seen) & (asked <= asking)
+            allowed = arrived | (allowed & (asked >= global_tokens))
+            allowed = torch.cat([(first < seen).expand(time, -1), allowed], dim=1)
+            arriving = global_tokens + latest + (first - seen).clamp(max=time - 1)
+            recent = global_tokens + time + torch.arange(latest, device=device)
+            self._keep = torch.cat([torch.where(first < seen, first, arriving), recent])
+        self._allowed, self._context, self._caches = allowed, context, iter(caches)
+        self.next_caches: list[Tensor] = []
+
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """To be called once for each layer, lowest first."""
+        return _attend(queries, self._after_cache(keys), self._after_cache(values), self._allowed)
+
+    def _after_cache(self, new: Tensor) -> Tensor:
+        joined = torch.cat([next(self._caches), new.transpose(1, 2)], dim=2)
+        kept = joined[:, :, -self._context :] if self._keep is None else joined.index_select(2, self._keep)
+        self.next_caches.append(kept)
+        return joined.transpose(1, 2)
+
+
+Pattern = FullPattern | WindowPattern | CachePattern
 
 
 def _blocks(vectors: Tensor, steps: Tensor) -> Tensor:

@@ -8,12 +8,14 @@ from torch import Tensor, nn
 
 from seqloom.nn.checks import check_choice, check_range
 from seqloom.nn.dropout import dropout
-from seqloom.nn.encoders.base import MOST_LAYERS, Encoder
+from seqloom.nn.encoders.base import MOST_LAYERS, Encoder, State
 from seqloom.nn.padding import last_step, reverse_rows
 
 
 class _Cell(NamedTuple):
     module: Callable[..., nn.RNNBase]
+    memories: int
+    """The vectors that it carries from step to step."""
     onnx_node: str
     onnx_gates: tuple[int, ...]
     """PyTorch's gates, in the order that ONNX wants them."""
@@ -21,9 +23,9 @@ class _Cell(NamedTuple):
 
 
 _CELLS = {
-    "rnn": _Cell(nn.RNN, "RNN", (0,), {}),
-    "lstm": _Cell(nn.LSTM, "LSTM", (0, 3, 1, 2), {}),  # input, output, forget, cell
-    "gru": _Cell(nn.GRU, "GRU", (1, 0, 2), {"linear_before_reset": 1}),  # update, reset, new
+    "rnn": _Cell(nn.RNN, 1, "RNN", (0,), {}),
+    "lstm": _Cell(nn.LSTM, 2, "LSTM", (0, 3, 1, 2), {}),  # input, output, forget, cell
+    "gru": _Cell(nn.GRU, 1, "GRU", (1, 0, 2), {"linear_before_reset": 1}),  # update, reset, new
 }
 
 
@@ -49,6 +51,7 @@ class Recurrent(Encoder):
         check_range(1, MOST_LAYERS, layers=layers)
         self.output_width = 2 * width if bidirectional and merge == "concat" else width
         self.causal, self.merge, self.dropout = not bidirectional, merge, dropout
+        self.memories = _CELLS[cell].memories
         self.layers = nn.ModuleList(
             _Layer(_CELLS[cell], self.output_width if depth else input_width, width, bidirectional=bidirectional)
             for depth in range(layers)
@@ -62,6 +65,19 @@ class Recurrent(Encoder):
         states = self._layer_states(inputs, mask)[-1]
         rightward = last_step(states[:, :, 0], mask)
         return rightward if self.causal else self._merged(torch.stack([rightward, states[:, 0, 1]], dim=1))
+
+    def state_shapes(self) -> list[tuple[int, ...]]:
+        return [(self.output_width,)] * (self.memories * len(self.layers))
+
+    def step(self, inputs: Tensor, state: State) -> tuple[list[Tensor], State]:
+        outputs: list[Tensor] = []
+        kept: State = ()
+        for layer in self.layers:
+            below = dropout(outputs[-1], self.dropout, training=self.training) if outputs else inputs
+            output, memories = layer.step(below, state[len(kept) : len(kept) + self.memories])  # type: ignore[operator]
+            outputs.append(output)
+            kept += memories
+        return outputs, kept
 
     def _layer_states(self, inputs: Tensor, mask: Tensor) -> list[Tensor]:
         """Each is (batch, time, directions, width)."""
@@ -88,15 +104,25 @@ class _Layer(nn.Module):
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
         if torch.onnx.is_in_onnx_export():
-            return self._as_onnx_node(inputs, mask)
+            return self._as_onnx_node(inputs, mask.sum(dim=1).to(torch.int32))[0]
         rightward, _ = self.rightward(inputs)
         if self.leftward is None:
             return rightward[:, :, None]
         leftward, _ = self.leftward(reverse_rows(inputs, mask))
         return torch.stack([rightward, reverse_rows(leftward, mask)], dim=2)
 
-    def _as_onnx_node(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        """ONNX's own recurrent nodes run both directions and know each row's length."""
+    def step(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
+        before = tuple(memory[None] for memory in state)
+        if torch.onnx.is_in_onnx_export():
+            outputs, *after = self._as_onnx_node(inputs, None, before)
+            outputs = outputs.squeeze(2)
+        else:
+            outputs, after = self.rightward(inputs, before if len(before) > 1 else before[0])
+            after = list(after) if len(before) > 1 else [after]
+        return outputs, tuple(memory.squeeze(0) for memory in after)
+
+    def _as_onnx_node(self, inputs: Tensor, lengths: Tensor | None, state: State = ()) -> list[Tensor]:
+        """The outputs, then the next state if one is given. ONNX's own nodes run both ways and know each row's end."""
         cell, width = self.cell, self.rightward.hidden_size
         directions = [self.rightward] if self.leftward is None else [self.rightward, self.leftward]
 
@@ -105,18 +131,19 @@ class _Layer(nn.Module):
             return torch.cat([weights[:, gate * width : (gate + 1) * width] for gate in cell.onnx_gates], dim=1)
 
         batch, time, _ = inputs.shape
-        states = torch.onnx.ops.symbolic(
+        outputs, *after = torch.onnx.ops.symbolic_multi_out(
             f"::{cell.onnx_node}",
             [
                 inputs.transpose(0, 1),
                 stacked("weight_ih_l0"),
                 stacked("weight_hh_l0"),
                 torch.cat([stacked("bias_ih_l0"), stacked("bias_hh_l0")], dim=1),
-                mask.sum(dim=1).to(torch.int32),
+                lengths,
+                *state,
             ],
             {"direction": "forward" if self.leftward is None else "bidirectional", "hidden_size": width}
             | cell.onnx_attributes,
-            dtype=inputs.dtype,
-            shape=(time, len(directions), batch, width),
+            dtypes=[inputs.dtype] * (1 + len(state)),
+            shapes=[(time, len(directions), batch, width), *[(1, batch, width)] * len(state)],
         )
-        return states.permute(2, 0, 1, 3)
+        return [outputs.permute(2, 0, 1, 3), *after]

@@ -1,0 +1,223 @@
+"""The preparation that tagging and classification share: the dev split, tokens, features and pretrained vectors."""
+
+import hashlib
+import json
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from seqloom.data.corpus import Corpus, labels_of
+from seqloom.data.example import Example
+from seqloom.data.metrics import Evaluation
+from seqloom.data.split import hold_out
+from seqloom.display import printable
+from seqloom.errors import InputError
+from seqloom.nn.embedding import RowChanges
+from seqloom.runtime.labeller import Labeller
+from seqloom.runtime.model import Model, truncation_report
+from seqloom.text.features import Occurrences
+from seqloom.text.tables import Floats, Pretrained, pretrained_width
+from seqloom.text.windows import Indices, group_by_length
+from seqloom.training.inheritance import Parent
+from seqloom.training.inputs import Inputs, learn_vocabulary, read_tokens
+from seqloom.training.networks import FeatureNetwork
+from seqloom.training.pretraining import Pretraining
+from seqloom.training.progress import Reporter
+from seqloom.training.settings import Settings
+from seqloom.training.task import NO_DEV_WARNING, Task
+from seqloom.vectors.choice import choose_sources, load_source
+
+TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
+Init = Parent | Pretraining | None
+
+# Past this, more dev data chooses the epoch no better, and is only missing from train.
+_MOST_HELD_OUT = 5000
+_LITTLE_COVERAGE = 0.6
+
+
+class LabelledTask(Task[TaskNetwork]):
+    loss_divisor = 32  # about the texts in a batch
+    lengths: Indices
+    """The tokens in each unit that a batch is made of."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        dev: Corpus | None,
+        settings: Settings,
+        reporter: Reporter,
+        init: Init = None,
+    ) -> None:
+        parent = init if isinstance(init, Parent) else None
+        super().__init__(settings, parent)
+        self._pretraining = init if isinstance(init, Pretraining) else None
+        self._inherited: list[str] = []
+        kind = corpus if parent is None else parent.manifest
+        self.per_word, self.multi_label = kind.per_word, kind.multi_label
+        corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
+        self.labels = [] if parent is None else list(parent.manifest.labels)
+        self.labels += sorted({label for each in corpus.examples for label in labels_of(each)}.difference(self.labels))
+        self.check(corpus, reporter)
+        train_examples, dev_examples = self._split(corpus, dev, reporter)
+
+        tokens = read_tokens(train_examples, settings, per_word=self.per_word, limit=settings.truncate)
+        if settings.truncate:
+            excess = [len(example.tokenize(per_word=self.per_word)) - settings.truncate for example in train_examples]
+            dropped = [count for count in excess if count > 0]
+            self.warnings.append(truncation_report(sum(dropped), len(dropped)))
+        reporter.say(
+            f"Training on {len(train_examples):,} texts ({len(tokens.form_at):,} tokens) with {len(self.labels):,} "
+            f"labels{f' in {corpus.scheme} tags' if corpus.scheme else ''}; {len(dev_examples):,} texts for dev."
+        )
+        self.pretrained = self._load_vectors(tokens, reporter) if parent is None else parent.folder.pretrained()
+        # Without a pretrained vector, a hidden word leaves much less to go on.
+        self.word_dropout = settings.word_dropout if self.pretrained else settings.word_dropout / 4
+        self.vocabulary = learn_vocabulary(tokens, settings)
+        if parent is not None:
+            self.vocabulary = parent.widened(self.vocabulary)
+        self.sizes = {"pretrained_width": pretrained_width(self.pretrained), "features": len(self.vocabulary)}
+        self.train = Inputs(train_examples, tokens, self.vocabulary, self.pretrained)
+        self.dev = self.inputs(dev_examples)
+        self._check_vectors(reporter)
+
+    def _load_vectors(self, tokens: Occurrences, reporter: Reporter) -> list[Pretrained]:
+        tables: list[Pretrained] = []
+        if self._pretraining is not None:
+            tables.append(self._pretraining.table_for(tokens))
+        for source in choose_sources(self.settings.vectors, tokens.windows.strings):
+            reporter.say(f"Vectors: {printable(source)}")
+            tables.append(load_source(source, width=self.settings.vector_width, limit=self.settings.vector_limit))
+        return tables
+
+    def _check_vectors(self, reporter: Reporter) -> None:
+        coverage = self.train.coverage() if self.pretrained else None
+        self.record = {"examples": len(self.train.examples), "coverage": coverage}
+        if coverage is not None and coverage < _LITTLE_COVERAGE:
+            self.warnings.append(
+                f"The vectors cover only {coverage:.1%} of the words in the training data. Check that they are "
+                "for its language and script, or raise vector_limit."
+            )
+            reporter.warn(self.warnings[-1])
+        for name, needed in (("word_features", "nothing to read"), ("freeze", "no vectors to train")):
+            if not self.pretrained and not getattr(self.settings, name):
+                raise InputError(f"{name}=false: without pretrained vectors there is {needed}. Leave it out.")
+        if self.settings.frozen_epochs and self.settings.freeze and self._pretraining is None:
+            raise InputError("frozen_epochs: the vectors are frozen throughout. Add freeze=false, or leave it out.")
+
+    def build(self) -> TaskNetwork:
+        network = self._new_network()
+        if self._pretraining is not None:
+            self._inherited = self._pretraining.bequeath(network)
+        if not self.settings.freeze:
+            for each, rows in zip(self.pretrained, self.train.used_rows(), strict=True):
+                network.changes.append(
+                    RowChanges(rows=torch.from_numpy(rows), table_rows=len(each.table.scales), width=each.table.width)
+                )
+        return network
+
+    def waiting(self, network: TaskNetwork) -> list[nn.Parameter]:
+        return [*network.changes.parameters(), *map(network.get_parameter, self._inherited)]
+
+    def batches(self, random: np.random.Generator, *, least: int) -> list[Indices]:
+        """Each holds units of similar length."""
+        batches: list[Indices] = []
+        while len(batches) < least:
+            roughly_sorted = np.argsort(self.lengths * random.uniform(0.9, 1.1, len(self.lengths)), kind="stable")
+            groups = group_by_length(self.lengths, self.settings.batch_tokens, roughly_sorted)
+            batches += [groups[index] for index in random.permutation(len(groups))]
+        return batches
+
+    def _keep_changes(self, network: TaskNetwork) -> None:
+        """Move what training added to the pretrained vectors out of the network, and into their tables."""
+        if network.changes:
+            self.pretrained = [
+                replace(each, table=each.table.moved(rows, change.changes.weight[1:].numpy(force=True)))  # type: ignore[union-attr,index]
+                for each, rows, change in zip(self.pretrained, self.train.used_rows(), network.changes, strict=True)
+            ]
+            del network.changes[:]
+
+    def inputs(self, examples: Sequence[Example]) -> Inputs:
+        tokens = read_tokens(examples, self.settings, per_word=self.per_word)
+        return Inputs(examples, tokens, self.vocabulary, self.pretrained)
+
+    def _split(self, corpus: Corpus, dev: Corpus | None, reporter: Reporter) -> tuple[list[Example], list[Example]]:
+        for warning in corpus.warnings:
+            reporter.warn(warning)
+        if dev is not None:
+            dev.check_kind(per_word=self.per_word, multi_label=self.multi_label)
+            if not any(labels_of(example) for example in dev.examples):
+                raise InputError(
+                    f"{dev.name}: nothing in it is labelled, so it cannot tell a good epoch from a bad one. "
+                    "Give another --dev file, or none."
+                )
+            for warning in dev.warnings_for(self.labels):
+                reporter.warn(warning)
+            return corpus.examples, dev.examples
+        share = min(self.settings.dev_share, _MOST_HELD_OUT / len(corpus.examples))
+        train, held = hold_out(corpus.examples, share=share, seed=self.settings.seed)
+        if any(labels_of(example) for example in held):
+            return train, held
+        self.warnings.append(NO_DEV_WARNING)
+        return corpus.examples, corpus.examples
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for example in (*self.train.examples, *self.dev.examples):
+            annotated = None if example.annotated is None else sorted(example.annotated)
+            content = example.text, example.words, example.real_spacing, example.spans, annotated, example.labels
+            digest.update(json.dumps(content).encode())
+        digest.update(b"" if self._pretraining is None else self._pretraining.folder.fingerprint.encode())
+        return digest.hexdigest()
+
+    def contents(self, network: TaskNetwork) -> tuple[dict[str, NDArray[Any]], dict[str, bytes]]:
+        self._keep_changes(network)
+        return network.to_tensors() | self.tensors(), {}
+
+    def manifest_fields(self) -> dict[str, Any]:
+        vectors = ",".join(each.source for each in self.pretrained)
+        vectors = vectors or ("onehot" if self.settings.vectors == "onehot" else "none")
+        settings = self.settings.to_dict(self.name) | {"vectors": vectors}
+        return {"labels": self.labels, "per_word": self.per_word, "multi_label": self.multi_label, "settings": settings}
+
+    def trials(self, network: TaskNetwork, model: Model[Any]) -> Iterator[tuple[Floats, Floats]]:
+        words, window = self.train.windows.strings, self.settings.window
+        for lengths in ([1], [7, 1, 19, 2, window, 2 * window + 5]):
+            texts = [
+                " ".join(words[(start * 31 + n) % len(words)] for n in range(length))
+                for start, length in enumerate(lengths)
+            ]
+            yield self.both_scores(network, model, self.inputs([Example(text) for text in texts]))
+
+    def evaluate_saved(self, model: Model[Any]) -> Evaluation:
+        assert isinstance(model, Labeller)
+        return replace(model._evaluate(Corpus("dev", list(self.dev.examples))), warnings=[])
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        """What the runtime needs besides the network's weights."""
+        return {"features.keys": self.vocabulary.keys}
+
+    @abstractmethod
+    def check(self, corpus: Corpus, reporter: Reporter) -> None:
+        """Refuse data that nothing can be learned from."""
+
+    @abstractmethod
+    def _new_network(self) -> TaskNetwork: ...
+
+    @abstractmethod
+    def both_scores(self, network: TaskNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
+        """The scores of the same texts from PyTorch and from the saved model."""
+
+
+def majority_warnings(accuracy: float | None, constant: float, answer: str) -> list[str]:
+    if accuracy is not None and accuracy > constant:
+        return []
+    return [
+        f"The model does not beat the majority class: always answering '{answer}' scores {constant:.1%} on dev, "
+        f"and it scores {accuracy:.1%}. Add examples of the other labels, and check that the labels are right."
+    ]
