@@ -16,6 +16,9 @@ PARTS = {
     "freezing": "encoders:freezing",
     "merges": "encoders:merges",
     "scaling": "scaling:scaling",
+    "language": "language:recipes",
+    "causal": "language:causal",
+    "pretraining": "language:pretraining",
 }
 
 

@@ -23,7 +23,7 @@ class Trained(NamedTuple):
     seconds: float
     cpu_seconds: float
     curve: list[tuple[float, float]]
-    """The seconds since the command began, and the dev score in per cent, at each evaluation."""
+    """The seconds since the command began, and the dev score as printed, at each evaluation."""
 
 
 class Bench:
@@ -43,17 +43,18 @@ class Bench:
             self._splits[name] = prepare(name, self.corpora, self.work)
         return self._splits[name]
 
-    def train(self, name: str, **settings: object) -> Trained:
+    def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
         """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it."""
         assignments = [f"{key}={value}" for key, value in settings.items()]
-        out = self.work / ",".join([name, *assignments])
+        out = self.work / ",".join([name, *assignments, *([f"from {init.name}"] if init else [])])
         record = out.with_name(out.name + _RECORD)
         if not record.exists():
             splits = self.splits(name)
             command = ["seqloom", "train", splits.task, splits.train, "--out", out, "--overwrite"]
             command += ["--threads", self.threads, *(["--dev", splits.dev] if splits.dev else [])]
             command += [f"--set={assignment}" for assignment in assignments]
-            record.write_text(json.dumps(self.follow(command, out, r"^epoch .* dev \D+1? ([\d.]+) ")[1:]))
+            command += ["--init", init] if init else []
+            record.write_text(json.dumps(self.follow(command, out, r"^epoch .* dev \D+1? ([\d.]+)[ ,]")[1:]))
         return Trained(out, *json.loads(record.read_text()))
 
     def load(self, name: str, **settings: object) -> seqloom.Model:

@@ -1,6 +1,11 @@
 """Where each corpus's splits are, and the mending that some need before any tool can read them."""
 
 import csv
+import gzip
+import html
+import json
+import random
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +14,7 @@ from nltk.tokenize.treebank import TreebankWordDetokenizer
 
 from seqloom.data.corpus import load_corpus
 from seqloom.data.example import Example, Span
-from seqloom.data.files import Reading
+from seqloom.data.files import Reading, read_lines
 from seqloom.text.tokens import locate_words
 
 TAGGING = {
@@ -19,6 +24,8 @@ TAGGING = {
     "gum-open": ("train.conllu.gz", "dev.conllu", "test.conllu"),
 }
 CLASSIFICATION = ("sst2", "trec", "banking77", "waimai-10k")
+FEW = "-500"
+"""Ends the name of a random sample of a tagging corpus."""
 
 
 class Splits(NamedTuple):
@@ -39,6 +46,21 @@ def prepare(name: str, corpora: Path, work: Path) -> Splits:
         return Splits("tag", _without_comments(train, mended), _without_comments(dev, mended), test)
     if name in TAGGING:
         return Splits("tag", *(folder / file for file in TAGGING[name]))
+    if name.endswith(FEW):
+        whole = prepare(name.removesuffix(FEW), corpora, work)
+        examples = random.Random(0).sample(whole.read(whole.train), 500)
+        return Splits("tag", _write_text(mended / "train.jsonl", map(_as_row, examples)), None, whole.test)
+    if name == "ptb":
+        return Splits("lm", folder / "train.txt.gz", folder / "dev.txt", folder / "test.txt")
+    if name == "tinyshakespeare":
+        text = (folder / "train.txt").read_text(encoding="utf-8")
+        cut = int(0.9 * len(text))
+        # Dev is a piece of train, so that all nine tenths teach, as they do for nanoGPT, and the last decides nothing.
+        parts = {"train": text[:cut], "dev": text[:20_000], "test": text[cut:]}
+        return Splits("lm", *(_write_text(mended / f"{split}.txt", [part]) for split, part in parts.items()))
+    if name in _UNLABELLED:
+        path = _write_text(mended / "train.txt", (f"{text}\n" for text in _UNLABELLED[name](corpora)))
+        return Splits("lm", path, None, path)
     if name == "banking77":
         return Splits("classify", folder / "train.csv", None, folder / "test.csv")
     if name == "waimai-10k":
@@ -68,6 +90,48 @@ def as_raw_text(example: Example) -> Example:
     starts = {old[0]: new[0] for old, new in zip(example.words, extents, strict=True)}
     ends = {old[1]: new[1] for old, new in zip(example.words, extents, strict=True)}
     return Example(text, spans=tuple(Span(starts[start], ends[end], label) for start, end, label in example.spans))
+
+
+def _news(corpora: Path) -> Iterable[str]:
+    """Reuters stories from 1987, a paragraph a line. One byte is not UTF-8."""
+    with gzip.open(corpora / "text-en-reuters21578" / "train.sgm.gz", "rt", encoding="latin-1") as file:
+        for body in re.findall(r"<BODY>(.*?)</BODY>", file.read(), re.DOTALL):
+            yield from (" ".join(html.unescape(part).split()) for part in re.split(r"\n {4}", body))
+
+
+def _articles(path: Path) -> Iterable[str]:
+    return (line.strip() for line in read_lines(path, "utf-8") if line.strip() and not re.match("</?doc", line))
+
+
+def _english(corpora: Path) -> Iterable[str]:
+    yield from _news(corpora)
+    yield from _articles(corpora / "text-en-wikipedia" / "train.txt.gz")
+
+
+def _chinese(corpora: Path) -> Iterable[str]:
+    yield from _articles(corpora / "text-zh-wikipedia" / "train.txt")
+    for file in ("text-zh-drcd/dev.json", "text-zh-drcd/test.json", "text-zh-cmrc2018/dev.json"):
+        for article in json.loads((corpora / file).read_bytes())["data"]:
+            yield from (paragraph["context"] for paragraph in article["paragraphs"])
+
+
+_UNLABELLED = {"english": _english, "chinese": _chinese}
+
+
+def _as_row(example: Example) -> str:
+    """Its words and their tags, and no spacing that the corpus does not give."""
+    tags = ["O"] * len(example.words)
+    for span in example.spans:
+        inside = [index for index, (start, end) in enumerate(example.words) if span.start <= start < end <= span.end]
+        for index in inside:
+            tags[index] = f"{'B' if index == inside[0] else 'I'}-{span.label}"
+    return json.dumps({"tokens": example.word_strings(), "tags": tags}, ensure_ascii=False) + "\n"
+
+
+def _write_text(path: Path, parts: Iterable[str]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(parts), encoding="utf-8")
+    return path
 
 
 def _without_comments(path: Path, folder: Path) -> Path:
