@@ -3,8 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-# No test may reach the hub. Set before anything imports its client.
+# No test may reach the hub, or pass only because of what was once downloaded. Set before anything imports its client.
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["HF_HUB_CACHE"] = str(Path(__file__).with_name("no-downloads"))
 
 import pytest
 from hypothesis import settings

@@ -14,6 +14,6 @@ def test_a_sampled_softmax_has_the_full_denominator_on_average(tied):
     # The exponential of the loss is the denominator over the target's own term.
     full = 1 / head(state, table).softmax(dim=1)[0, 41]
     drawn = torch.stack([head.loss(state, table, target, torch.linspace(1, 0.1, 60)).exp() for _ in range(2000)])
-    assert head.loss(state, table, target).exp() == pytest.approx(full, rel=1e-5)
-    assert drawn.mean() == pytest.approx(full, rel=0.02)
+    assert head.loss(state, table, target).exp() == pytest.approx(float(full), rel=1e-5)
+    assert drawn.mean() == pytest.approx(float(full), rel=0.02)
     assert drawn.std() > 0.05 * full

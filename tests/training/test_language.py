@@ -40,7 +40,7 @@ def test_a_uniform_models_perplexity_is_its_vocabulary_size(monkeypatch):
 
     monkeypatch.setattr(Loop, "fit", forget)
     with pytest.warns(TrainingWarning, match="does not beat the tokens' frequencies"):
-        model = seqloom.train("lm", samples.sentence_rows(50), **QUICK)
+        model = seqloom.train("lm", samples.sentence_rows(50), tied=False, **QUICK)
     size = len(set("".join(samples.sentences(50)))) + 2  # with the end and the unknown token
     assert model.evaluate([{"text": "any 字 at all"}]).perplexity == pytest.approx(size)
     assert model.predict("red").perplexity == pytest.approx(size)

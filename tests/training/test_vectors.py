@@ -7,6 +7,7 @@ import torch
 import seqloom
 from seqloom import TrainingWarning
 from seqloom.runtime.folder import Folder
+from seqloom.training.labelled import LabelledTask
 from seqloom.vectors.choice import load_source
 from tests import samples
 from tests.samples import QUICK
@@ -62,9 +63,7 @@ def test_training_together_moves_just_the_rows_that_were_used_and_resumes(vector
 
 
 def test_the_saved_table_holds_what_training_added_to_it(vectors_folder, monkeypatch):
-    from seqloom.training.task import Task
-
-    seen, original = [], Task.keep_changes
+    seen, original = [], LabelledTask._keep_changes
 
     def watched(task, network):
         positions = np.arange(len(task.dev.tokens.form_at))[None]
@@ -72,7 +71,7 @@ def test_the_saved_table_holds_what_training_added_to_it(vectors_folder, monkeyp
         original(task, network)
         seen.extend(inputs.embed(network, positions) for inputs in (task.inputs(task.dev.examples), task.dev))
 
-    monkeypatch.setattr(Task, "keep_changes", watched)
+    monkeypatch.setattr(LabelledTask, "_keep_changes", watched)
     settings = QUICK | {"vectors": vectors_folder, "freeze": False, "vector_learning_rate": 0.05, "epochs": 1}
     with pytest.warns(TrainingWarning, match=r"cover only \d\d\.\d% of the words"):
         seqloom.train("tag", samples.entity_rows(100), **settings)

@@ -58,6 +58,8 @@ class LabelledTask(Task[TaskNetwork]):
         super().__init__(settings, parent)
         self._pretraining = init if isinstance(init, Pretraining) else None
         self._inherited: list[str] = []
+        if settings.frozen_epochs and settings.freeze and self._pretraining is None:
+            raise InputError("frozen_epochs: the vectors are frozen throughout. Add freeze=false, or leave it out.")
         kind = corpus if parent is None else parent.manifest
         self.per_word, self.multi_label = kind.per_word, kind.multi_label
         corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
@@ -107,8 +109,6 @@ class LabelledTask(Task[TaskNetwork]):
         for name, needed in (("word_features", "nothing to read"), ("freeze", "no vectors to train")):
             if not self.pretrained and not getattr(self.settings, name):
                 raise InputError(f"{name}=false: without pretrained vectors there is {needed}. Leave it out.")
-        if self.settings.frozen_epochs and self.settings.freeze and self._pretraining is None:
-            raise InputError("frozen_epochs: the vectors are frozen throughout. Add freeze=false, or leave it out.")
 
     def build(self) -> TaskNetwork:
         network = self._new_network()

@@ -47,7 +47,7 @@ class Lesson(NamedTuple):
     vectors: Tensor
     loss: Callable[[Tensor], Tensor]
     """Summed over the batch."""
-    tokens: int = 0
+    tokens: int
 
 
 class Batches(Protocol):
