@@ -29,7 +29,7 @@ class Graph:
         onnxruntime.disable_telemetry_events()  # Windows' own tracing ignores that variable
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.enable_mem_pattern = False  # a plan is kept for every shape seen, and ours keep changing
+        options.enable_mem_pattern = bool(sizes)  # a plan is kept for every shape seen, so only for fixed ones
         for axis, size in (sizes or {}).items():
             options.add_free_dimension_override_by_name(axis, size)
         self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
