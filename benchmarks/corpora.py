@@ -14,7 +14,8 @@ from nltk.tokenize.treebank import TreebankWordDetokenizer
 
 from seqloom.data.corpus import load_corpus
 from seqloom.data.example import Example, Span
-from seqloom.data.files import Reading, read_lines
+from seqloom.data.files import DataFile
+from seqloom.data.reading import Reading
 from seqloom.text.tokens import locate_words
 
 TAGGING = {
@@ -100,7 +101,7 @@ def _news(corpora: Path) -> Iterable[str]:
 
 
 def _articles(path: Path) -> Iterable[str]:
-    return (line.strip() for line in read_lines(path, "utf-8") if line.strip() and not re.match("</?doc", line))
+    return (line.strip() for line in DataFile(path, Reading()).lines() if line.strip() and not re.match("</?doc", line))
 
 
 def _english(corpora: Path) -> Iterable[str]:

@@ -4,6 +4,7 @@ import json
 import random
 
 import numpy as np
+from openpyxl import Workbook
 from safetensors.numpy import save_file
 from tokenizers import BertWordPieceTokenizer
 
@@ -88,3 +89,27 @@ def write_hub_model(folder):
 
 def folder_bytes(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def marked(corpus):
+    return [[(each.text[start:end], label) for start, end, label in each.spans] for each in corpus.examples]
+
+
+def classes(corpus):
+    return [(each.text, *each.labels) for each in corpus.examples]
+
+
+def found(findings):
+    """How many cases there are of each kind."""
+    return {finding.kind: finding.count for finding in findings}
+
+
+def write_workbook(path, **sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from seqloom.data.files import Reading
+from seqloom.data.reading import Reading
 from seqloom.data.sources import FilePath, Source
 from seqloom.errors import InputError, TrainingWarning, require_extra, writing
 from seqloom.runtime.folder import Folder

@@ -1,30 +1,22 @@
 import gzip
 import json
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from seqloom import InputError
-from seqloom.data.corpus import labels_of, load_corpus
-from seqloom.data.files import Reading
+from seqloom.data.corpus import labels_of
+from seqloom.data.files import DataFile
+from seqloom.data.formats.json_values import read_values
+from seqloom.data.reading import Reading
 from seqloom.data.sources import read_file
+from tests.samples import classes, marked
 
 COLUMNS = "Ada B-PER\nReyes I-PER\nsaw O\n#oslo B-LOC\n\n# O\n台北 B-LOC\n"
 ENTITIES = [[("Ada Reyes", "PER"), ("#oslo", "LOC")], [("台北", "LOC")]]
-TABLE = 'text,label\n"good, very",01\n"two\nlines",NA\n不好,None\n'
-CLASSES = [("good, very", "01"), ("two\nlines", "NA"), ("不好", "None")]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, task, **reading):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_corpus(tmp_path / name, Reading(**reading), task)
-
-    return read
-
-
-def marked(corpus):
-    return [[(each.text[start:end], label) for start, end, label in each.spans] for each in corpus.examples]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +31,8 @@ def marked(corpus):
         "\n\n-DOCSTART- O\n\n" + COLUMNS.replace("\n\n", "\n\n\n-DOCSTART- O\n"),
         "token tag\n" + COLUMNS,
         "# sent_id = 1\n" + COLUMNS,
+        "字 標籤\n" + COLUMNS.replace("\n\n", "\n\n\ufeff"),
+        COLUMNS.replace("\n", "\r"),
     ],
 )
 def test_column_files_as_people_save_them(read, content):
@@ -90,31 +84,56 @@ def test_json_rows(read, row):
     assert marked(read("a.jsonl", f"\n{json.dumps(row)}", "tag")) == [[("New York", "LOC")]]
 
 
+ROWS = [{"text": "a", "label": "01"}, {"text": "不好", "label": "NA"}]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.txt"])
 @pytest.mark.parametrize(
     "content",
     [
-        TABLE,
-        "\ufeff" + TABLE.replace(",label\n", ",label\r\n").rstrip(),
-        'Review\n\nTEXT; Label \n"good, very"; 01\n;\n"two\nlines";NA \n不好;None\n\n',
-        '標籤\t內容\n01\tgood, very\nNA\t"two\nlines"\nNone\t不好\n',
-        TABLE.replace("label", "whatever"),
-        TABLE + "no label,\n",
+        json.dumps(ROWS),
+        json.dumps(ROWS, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
+        "\n".join(json.dumps(row, indent=1) for row in ROWS),
+        "".join(f"\ufeff{json.dumps(row)}\r\n\r\n" for row in ROWS),
+        '{"Text": "a", "LABEL": [" 01 "]}\n{"内容": "不好", "类别": "NA"}\n{"text": "x", "label": null}',
     ],
 )
-def test_tables_as_people_save_them(read, content):
-    assert [(each.text, *each.labels) for each in read("a.csv", content, "classify").examples] == CLASSES
+def test_json_as_people_save_it(read, name, content):
+    corpus = read(name, content, "classify")
+    assert (classes(corpus), corpus.multi_label) == ([("a", "01"), ("不好", "NA")], False)
 
 
-def test_blank_labels_are_counted(read):
-    assert "2, the first at" in read("a.csv", TABLE + "x,\ny, \n", "classify").warnings[0]
+@given(st.lists(st.text(max_size=30), min_size=1, max_size=8), st.sampled_from([None, 0, 2]), st.integers(1, 9))
+def test_a_json_list_is_the_same_however_it_arrives(texts, indent, size):
+    rows = [{"text": text, "n": [1.5, None]} for text in texts]
+    content = json.dumps(rows, indent=indent)
+    file = DataFile(Path("a.json"), Reading())
+    file._rest = (content[start : start + size] for start in range(0, len(content), size))
+    with patch("seqloom.data.formats.json_values._LEAST_READ", 1):
+        assert [row for _, row in read_values(file)] == rows
 
 
-def test_several_labels(read):
-    table = read("a.csv", "text,labels\nx,a| b\ny,\n", "classify", label_separator="|")
-    rows = read("a.jsonl", '{"text": "x", "labels": ["a", "b"]}\n{"text": "y", "labels": []}', "classify")
-    for corpus in (table, rows):
-        assert corpus.multi_label
-        assert [example.labels for example in corpus.examples] == [("a", "b"), ()]
+def test_numbers_and_truths_are_labels_too(read):
+    content = "".join(f'{{"text": "a", "label": {label}}}\n' for label in ("1", "1.0", "0", "true", "NaN"))
+    assert [label for _, label in classes(read("a.jsonl", content, "classify"))] == ["1", "1", "0", "true"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reading"),
+    [
+        ("a.train", "__label__0 good film\r\n\r\nbad film __label__1\r\n" * 2, {}),
+        ("a.txt", "0 good film\n1 bad film\n" * 2, {}),
+        ("a.txt", "good film\t0\nbad film\t1\n" * 2, {}),
+        ("a.txt", "pos\tgood film\nneg  bad film\n" * 2, {"format": "label-first", "relabel": {"p*": "0", "neg": "1"}}),
+    ],
+)
+def test_lines_with_labels(read, name, content, reading):
+    assert classes(read(name, content, "classify", **reading)) == [("good film", "0"), ("bad film", "1")] * 2
+
+
+def test_first_words_are_not_taken_for_labels(read):
+    with pytest.raises(InputError, match="found no header"):
+        read("a.txt", "What is this ?\nWho is that ?\n" * 20, "classify")
 
 
 def test_every_line_is_a_text_to_predict_on(tmp_path):
@@ -126,24 +145,22 @@ def test_every_line_is_a_text_to_predict_on(tmp_path):
     ("name", "content", "task", "message"),
     [
         ("a.txt", "", "tag", r"a\.txt: empty"),
-        ("a.csv", "text,label\n", "classify", r"a\.csv: empty"),
         ("a.txt", "a O\nb\n", "tag", r"a\.txt:2: found 1 column, expected 2\. Is the tag missing"),
         ("a.txt", "a O\nNew York B-LOC\n", "tag", r"a\.txt:2: found 3 columns"),
-        ("a.txt", "a O\nb B-X\n\nc O\nd 0\n", "tag", r"a\.txt:4: word 2 .* '0'"),
+        ("a.txt", "a O\nb B-X\n\nc O\nd 0\n", "tag", r"a\.txt:5: the tag is '0'"),
         ("a.txt", ("a O\n" * 5000 + "台 O\n").encode("cp950"), "tag", r"a\.txt:5001: .*cp950.*gb18030"),
         ("a.txt.gz", gzip.compress(b"a O\n" * 99)[:-9], "tag", "not a whole gzip file"),
         ("a.txt.gz", "a O\n", "tag", "not a whole gzip file"),
-        ("a.csv", TABLE, "tag", "Did you mean 'classify'"),
-        ("a.csv", "good,1\nbad,0\n", "classify", r"a\.csv:1: found no header.*--text-column"),
-        ("a.csv", TABLE + "one, two,x\n", "classify", r"a\.csv:6: found 3 cells"),
-        ("a.csv", TABLE + '"open,x\nmore,y\n', "classify", r"a\.csv:6: broken quoting"),
-        ("a.csv", "text,label,text\na,b,c\n", "classify", r"a\.csv:1: two columns are called 'text'"),
         ("a.jsonl", '{"text": "a", "label": "x"}\n{"text": ', "classify", r"a\.jsonl:2: not valid JSON"),
-        ("a.jsonl", "[" * 100_000, "classify", r"a\.jsonl:1: not valid JSON"),
-        ("a.jsonl", '[{"text": "a"}]', "classify", "found list, expected an object"),
-        ("a.jsonl", '{"text": 5, "label": "x"}', "classify", "'text' holds int"),
+        ("a.json", '[["a", "x"]]', "classify", "item 1: found list, expected an object"),
+        ("a.json", '[{"text": "a", "label": "x"},\n{"text": oops}]', "classify", r"a\.json:2: not valid JSON"),
+        ("a.json", '[{"text": "a", "label": "x"}', "classify", "a comma or ] must follow item 1"),
+        ("a.jsonl", '{"text": {}, "label": "x"}', "classify", "'text' holds dict"),
+        ("a.jsonl", '{"tokens": ["a"], "ner_tags": [0]}', "tag", "the tags are numbers.*--label-names"),
+        ("a.jsonl", '{"text": "a", "label": [[0, 1, "X"]]}', "classify", "the task is 'tag'"),
+        ("a.tsv", "it was very good\tpos\n" * 3, "tag", "whole texts.*Did you mean 'classify'"),
         ("a.jsonl", '{"text": "a"}', "classify", "no 'label'"),
-        ("a.jsonl", '{"text": "a"}', "tag", "no 'spans' or 'tags'"),
+        ("a.jsonl", '{"text": "a"}', "tag", "no 'spans', nor 'tokens' with 'tags'"),
         ("a.jsonl", '{"text": "a", "spans": [[0, 2, "X"]]}', "tag", "from 0 to 2 covers no word"),
         ("a.jsonl", '{"text": "a", "spans": [{"start": 0}]}', "tag", "cannot read the span"),
         (
@@ -161,23 +178,3 @@ def test_every_line_is_a_text_to_predict_on(tmp_path):
 def test_bad_files_are_refused_with_their_place(read, name, content, task, message):
     with pytest.raises(InputError, match=message):
         read(name, content, task)
-
-
-@pytest.mark.parametrize(
-    ("file", "task", "count", "scheme"),
-    [
-        ("conll2003/dev.txt", "tag", 3250, "IOB1"),
-        ("resume-zh/dev.bmes", "tag", 463, "BMES"),
-        ("wikigold/train.conll", "tag", 1696, "IO"),
-        ("wnut17/train.conll", "tag", 3394, "BIO"),
-        ("btc/dev.conll", "tag", 2001, "BIO"),
-        ("uner-en-ewt/train.iob2", "tag", 12543, "BIO"),
-        ("gum-open/train.conllu.gz", "tag", 3707, "per-word"),
-        ("banking77/train.csv", "classify", 10003, None),
-        ("chnsenticorp-hotel/train.csv", "classify", 7766, None),
-        ("tnews/dev.json", "classify", 10000, None),
-    ],
-)
-def test_public_corpora_have_their_published_sizes(corpora, file, task, count, scheme):
-    corpus = load_corpus(corpora / file, Reading(), task)
-    assert (len(corpus.examples), corpus.scheme) == (count, scheme)

@@ -9,8 +9,8 @@ import pytest
 
 import seqloom
 from seqloom import InputError, MissingExtraError, TrainingWarning
-from seqloom.data.files import Reading
 from seqloom.data.prose import open_prose
+from seqloom.data.reading import Reading
 from seqloom.nn import ENCODERS
 from seqloom.text.units import Characters
 from seqloom.training.loop import Loop

@@ -6,9 +6,12 @@ from typing import Annotated
 
 import typer
 
+from seqloom.cli.data import check, convert
+from seqloom.cli.describing import info
 from seqloom.cli.embedding import embed, vectors
+from seqloom.cli.evaluating import evaluate
 from seqloom.cli.generating import generate
-from seqloom.cli.running import evaluate, info, predict
+from seqloom.cli.predicting import predict
 from seqloom.cli.training import train
 from seqloom.display import printable
 from seqloom.errors import InputError
@@ -16,7 +19,7 @@ from seqloom.version import __version__
 
 # A pretty traceback would print local variables, and so users' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, embed, generate, info, vectors):
+for command in (check, train, predict, evaluate, embed, generate, info, convert, vectors):
     app.command()(command)
 
 

@@ -3,16 +3,17 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from seqloom.api import load
 from seqloom.cli import options
 from seqloom.cli.output import print_json, results
-from seqloom.cli.running import given_texts
-from seqloom.data.files import Reading, refuse_pipes
-from seqloom.data.sources import read_file
+from seqloom.cli.predicting import check_one_input, open_input
+from seqloom.data.files import refuse_pipes
+from seqloom.data.reading import Reading
+from seqloom.data.sources import examples_of, read_file
 from seqloom.display import printable
 from seqloom.errors import InputError, require_extra, writing
 from seqloom.runtime.arrays import write_arrays
@@ -20,6 +21,7 @@ from seqloom.runtime.session import usable_threads
 from seqloom.runtime.staging import staged_file
 
 
+@options.reads(labels=False)
 def embed(
     model: options.ModelPath,
     file: options.TextFile = None,
@@ -29,13 +31,14 @@ def embed(
     out: Annotated[Path | None, Option(help="Write NumPy arrays: a .npz file or, with --pooled, .npy too.")] = None,
     overwrite: options.OverwriteFile = False,
     threads: options.Threads = None,
-    format: options.Format = None,
-    encoding: options.Encoding = "utf-8",
-    text_column: options.TextColumn = None,
+    *,
+    reading: options.ReadingFlags,
 ) -> None:
     """Print a contextual vector for each token, one line of JSON for each text."""
-    texts = given_texts(file, text, Reading(format=format, encoding=encoding, text_column=text_column))
-    embedded = load(model, threads=threads)._stream_embeddings(texts, layer=layer, pooled=pooled)
+    check_one_input(file, text)
+    embedder = load(model, threads=threads)
+    texts: Iterator[Any] = examples_of(open_input(file, text, embedder._reading(reading)))
+    embedded = embedder._stream_embeddings(texts, layer=layer, pooled=pooled)
     if out is None:
         with results():
             for result in embedded:
@@ -49,6 +52,7 @@ def embed(
         write_arrays(embedded, unfinished)
 
 
+@options.reads(labels=False)
 def vectors(
     files: Annotated[list[Path], Argument(help="Unlabelled text, one sentence or document a line.")],
     out: Annotated[Path, Option(help="word2vec's text format, or its binary one if named .bin; .gz compresses.")],
@@ -59,19 +63,17 @@ def vectors(
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="On one thread, one seed gives one result.")] = 0,
     overwrite: options.OverwriteFile = False,
     threads: options.Threads = None,
-    format: options.Format = None,
-    encoding: options.Encoding = "utf-8",
-    text_column: options.TextColumn = None,
+    *,
+    reading: options.ReadingFlags,
 ) -> None:
     """Learn Word2Vec vectors from your own text, for `train --vectors`."""
     require_extra("Learning word vectors", "vectors", ["gensim"])
     from seqloom.vectors.learning import learn_vectors
 
     refuse_pipes(files)
-    reading = Reading(format=format, encoding=encoding, text_column=text_column)
 
     def texts() -> Iterator[str]:
-        return (example.text for file in files for example in read_file(file, reading))
+        return (example.text for file in files for example in read_file(file, Reading(**reading)))
 
     with staged_file(out, overwrite=overwrite, inputs=files) as unfinished, writing(out):
         print(f"Reading the text once to count its words, then {epochs} times to learn them.", file=sys.stderr)

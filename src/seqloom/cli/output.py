@@ -1,18 +1,18 @@
-"""Standard output, which may be a closed pipe or a file on a full disk."""
+"""Where results go: standard output, which may be a closed pipe or a full disk, or a file of rows."""
 
-import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import typer
 
+from seqloom.data.writers.output import json_line, open_text, suffix_of
+from seqloom.data.writers.tables import check_writable, is_table
 from seqloom.display import console
-from seqloom.errors import writing
-
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+from seqloom.errors import InputError, writing
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def results() -> Iterator[None]:
 
 
 def print_json(value: Any) -> None:
-    sys.stdout.write(_to_json(value) + "\n")
+    sys.stdout.write(json_line(value))
 
 
 def print_rich(*parts: Any) -> None:
@@ -42,3 +42,18 @@ def print_rich(*parts: Any) -> None:
         for part in parts:
             terminal.print(part)
     sys.stdout.write(captured.get())
+
+
+def check_rows_file(path: Path) -> None:
+    """Before the work, that rows can be written under this name."""
+    if not is_table(path) and suffix_of(path) not in (".jsonl", ".ndjson", ".json"):
+        raise InputError(
+            f"{path}: the name does not tell the format. End it in .csv, .tsv, .xlsx, .parquet or .jsonl. "
+            "`seqloom convert` turns JSON Lines into other formats."
+        )
+    check_writable(path)
+
+
+def write_json_lines(rows: Iterable[Any], path: Path) -> None:
+    with open_text(path) as file:
+        file.writelines(map(json_line, rows))

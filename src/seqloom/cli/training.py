@@ -3,14 +3,16 @@
 import sys
 import time
 import warnings
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from seqloom import api
 from seqloom.cli import options
 from seqloom.cli.output import print_rich, results
+from seqloom.data.reading import Reading
 from seqloom.display import closing_summary, printable, warn
 from seqloom.errors import InputError, TrainingWarning
 
@@ -18,9 +20,10 @@ _INTERRUPTED = 130
 _SETTINGS = "Settings"
 
 
+@options.reads(labels=True)
 def train(
-    task: Annotated[str, Argument(help="tag (entities, parts of speech), classify, or lm (a language model).")],
-    files: Annotated[list[Path], Argument(help="CoNLL columns, CoNLL-U, JSON Lines or CSV; for lm, plain text too.")],
+    task: options.Task,
+    files: options.DataFiles,
     out: Annotated[Path, Option(help="The folder to save the model in.")],
     dev: Annotated[Path | None, Option(help="Data to pick the best epoch on; by default a tenth is held out.")] = None,
     init: Annotated[Path | None, Option(help="A model to go on from, or a language model to start from.")] = None,
@@ -64,11 +67,8 @@ def train(
     config: Annotated[
         Path | None, Option(help="A TOML file of settings. The flags override it.", rich_help_panel=_SETTINGS)
     ] = None,
-    format: options.Format = None,
-    encoding: options.Encoding = "utf-8",
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    label_separator: options.LabelSeparator = None,
+    *,
+    reading: options.ReadingFlags,
 ) -> None:
     """Train a model, and save it."""
     started = time.monotonic()
@@ -82,15 +82,10 @@ def train(
         "quiet": quiet,
         "device": device,
         "threads": threads,
-        "format": format,
-        "encoding": encoding,
-        "text_column": text_column,
-        "label_column": label_column,
-        "label_separator": label_separator,
     }
     named = {"encoder": encoder, "vectors": vectors, "freeze": freeze, "epochs": epochs, "seed": seed}
     flags |= {name: value for name, value in named.items() if value is not None}
-    flags |= _parse_assignments(assignments or [], taken=flags)
+    flags |= _parse_assignments(assignments or [], taken={*flags, *(field.name for field in fields(Reading))}) | reading
     try:
         with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
             info = api.train(task, files, **flags).info()
@@ -108,7 +103,7 @@ def train(
         warn(warning)
 
 
-def _parse_assignments(assignments: list[str], *, taken: dict[str, Any]) -> dict[str, str]:
+def _parse_assignments(assignments: list[str], *, taken: set[str]) -> dict[str, str]:
     settings = {}
     for assignment in assignments:
         name, equals, value = assignment.partition("=")

@@ -1,5 +1,6 @@
 """The one form that every reader produces and every task consumes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -26,14 +27,22 @@ class Example:
     """Where the source's own tokens lie in the text."""
     real_spacing: bool = True
     """False when the text was rebuilt from words."""
+    word_lines: Sequence[int] | None = None
     tags: tuple[str, ...] | None = None
     """One for each word, as written. They become spans once the whole file has shown its scheme."""
     spans: tuple[Span, ...] | None = None
     annotated: frozenset[str] | None = None
-    """The types that were looked for, if not all were. Others may be present and unmarked."""
+    """The types or classes that were looked for, if not all were. Others may be present and unmarked."""
 
     labels: tuple[str, ...] | None = None
     multi_label: bool = False
+    score: float | None = None
+    """How sure a model was of these labels, or of the least sure span, if they are its prediction."""
+
+    def place_of_word(self, index: int) -> str:
+        if self.word_lines is None:
+            return f"{self.place}, word {index + 1}"
+        return f"{self.place.rpartition(':')[0]}:{self.word_lines[index]}"
 
     def word_strings(self) -> list[str]:
         return [self.text[start:end] for start, end in self.words or ()]

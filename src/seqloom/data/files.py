@@ -1,29 +1,133 @@
-"""Files and standard input as numbered lines of text."""
+"""Files and standard input as lines of text."""
 
-import codecs
 import gzip
 import io
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 
+from seqloom.data.findings import Findings
+from seqloom.data.limits import LONGEST_RECORD, check_expansion, too_long
+from seqloom.data.reading import Reading
 from seqloom.errors import InputError
 
 STANDARD_INPUT = Path("-")
+BYTE_ORDER_MARK = "\ufeff"
+
+_MOST_READ_AHEAD = 2_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """What a file does not say about itself."""
+class Origin:
+    """Where examples come from, how to read them, and what their reader has noticed so far."""
 
-    format: str | None = None
-    encoding: str = "utf-8"
-    text_column: str | None = None
-    label_column: str | None = None
-    label_separator: str | None = None
+    def __init__(self, name: str, reading: Reading, task: str | None, findings: Findings | None = None) -> None:
+        self.name, self.reading = name, reading
+        self.task = task
+        """Whose labels are wanted, if any are."""
+        self.findings = Findings() if findings is None else findings
+        self.recognised: dict[str, str] = {}
+        """The format, the columns and the like, as `check` prints them."""
+
+
+class DataFile(Origin):
+    """A file that is read once, though its top may be looked at first."""
+
+    def __init__(self, path: Path, reading: Reading, task: str | None = None, findings: Findings | None = None) -> None:
+        super().__init__(display_name(path), reading, task, findings)
+        self.path = path
+        self.has_byte_order_mark = False
+        self._ahead: list[str] = []
+        self._rest = self._decode()
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    def top(self, count: int) -> list[str]:
+        """The first lines; fewer than `count` if they are very long."""
+        characters = sum(map(len, self._ahead))
+        while len(self._ahead) < count and characters < _MOST_READ_AHEAD and (line := next(self._rest, "")):
+            self._ahead.append(line)
+            characters += len(line)
+        return self._ahead[:count]
+
+    def first_line(self) -> str:
+        """The first that is not blank. No more is read, since a pipe may have no more to give yet."""
+        count = 1
+        while len(top := self.top(count)) == count and not top[-1].strip() and count < 1000:
+            count += 1
+        return top[-1].strip() if top else ""
+
+    def pieces(self) -> Iterator[str]:
+        """The lines, with their endings. One that is over the limit comes in several pieces."""
+        ahead, self._ahead = self._ahead, []
+        return chain(ahead, self._rest)
+
+    def lines(self) -> Iterator[str]:
+        for number, line in enumerate(self.pieces(), 1):
+            if len(line) > LONGEST_RECORD and len(line.rstrip("\r\n")) > LONGEST_RECORD:
+                raise too_long(f"{self.name}:{number}")
+            yield line
+
+    def whole(self) -> str:
+        """For a file that is one record."""
+        text = io.StringIO(newline="")
+        for line in self.pieces():
+            text.write(line)
+            if text.tell() > LONGEST_RECORD:
+                raise too_long(self.name)
+        return text.getvalue()
+
+    def _decode(self) -> Iterator[str]:
+        encoding, count = self.reading.encoding, 0
+        try:
+            with reading_from(self.name), ExitStack() as stack:
+                binary = sys.stdin.buffer if self.path == STANDARD_INPUT else stack.enter_context(self._open())
+                text = io.TextIOWrapper(binary, encoding=encoding, newline="")  # type: ignore[type-var]
+                stack.callback(text.detach)  # standard input is not ours to close
+                while line := text.readline(LONGEST_RECORD + len(BYTE_ORDER_MARK + "\r\n")):
+                    if not count and line.startswith(BYTE_ORDER_MARK):
+                        line, self.has_byte_order_mark = line[1:], True
+                    count += line.endswith(("\n", "\r"))
+                    if line:
+                        yield line
+        except UnicodeError as error:
+            # Text is decoded a block at a time, so the fault lies some lines past the last one read.
+            ahead = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            raise InputError(
+                f"{self.name}:{count + ahead + 1}: this is not {encoding} text. Save the file as UTF-8, or name its "
+                "encoding with --encoding: cp950 for Big5, gb18030 for GBK, cp1252 for Western Windows, utf-16."
+            ) from error
+        except LookupError as error:
+            raise InputError(
+                f"--encoding: '{encoding}' is not a text encoding. Try utf-8, cp950, gb18030 or cp1252."
+            ) from error
+
+    def _open(self) -> io.BufferedIOBase:
+        if self.path.suffix.lower() != ".gz":
+            return self.path.open("rb")
+        if self.path.is_file():
+            # Unpacking is far quicker than the work on what is unpacked, so a first pass makes the refusal quick.
+            stored = self.path.stat().st_size
+            with gzip.open(self.path) as trial:
+                while trial.read(2**22):
+                    check_expansion(self.name, stored=stored, expanded=trial.tell(), advice="unpack it first")
+        return gzip.open(self.path)
+
+
+@contextmanager
+def reading_from(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{name}: not a whole gzip file ({error}). Copy it again, or take .gz off its name if it is plain."
+        ) from error
+    except OSError as error:
+        raise InputError(f"{name}: cannot read: {error.strerror or error}. Check the path.") from error
 
 
 def display_name(path: Path) -> str:
@@ -37,35 +141,3 @@ def refuse_pipes(paths: Iterable[Path]) -> None:
             raise InputError(
                 f"{display_name(path)}: a pipe can be read only once, and this reads again. Save it first."
             )
-
-
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """The lines of a file, gzipped or not, each with its line ending."""
-    name, count = display_name(path), 0
-    try:
-        with ExitStack() as stack:
-            opener = gzip.open if path.suffix.lower() == ".gz" else open
-            binary = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(opener(path, "rb"))
-            codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-            lines = io.TextIOWrapper(binary, encoding=codec, newline="")  # type: ignore[type-var]
-            stack.callback(lines.detach)  # standard input is not ours to close
-            for line in lines:
-                count += 1
-                yield line
-    except UnicodeError as error:
-        # Text is decoded a block at a time, so the fault lies some lines past the last one read.
-        ahead = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
-        raise InputError(
-            f"{name}:{count + ahead + 1}: this is not {encoding} text. Save the file as UTF-8, or name its "
-            "encoding with --encoding: cp950 for Big5, gb18030 for GBK, cp1252 for Western Windows, utf-16."
-        ) from error
-    except LookupError as error:
-        raise InputError(
-            f"--encoding: '{encoding}' is not a text encoding. Try utf-8, cp950, gb18030 or cp1252."
-        ) from error
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{name}: not a whole gzip file ({error}). Copy it again, or take .gz off its name if it is plain."
-        ) from error
-    except OSError as error:
-        raise InputError(f"{name}: cannot read: {error.strerror}. Check the path, and name a file.") from error

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 from seqloom.data.example import Example, Span
 
-_Item = TypeVar("_Item", str, Span)
+Item = str | Span
+"""One answer: a class, or a span."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,19 @@ class Evaluation:
     labels: dict[str, LabelScore] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
+    rule: str | None = None
+    """What counts as right."""
+    intervals: dict[str, list[float]] | None = None
+    """For each score, the ends of its 95% bootstrap interval."""
+    confusion: list[dict[str, Any]] | None = None
+    """The `count` of each pair of `expected` and `predicted` label, commonest first. None is no label."""
+    coverage: list[dict[str, float]] | None = None
+    """For some values of `min_score`: the share of answers kept, their `accuracy`, and the `recall` that is left."""
+    mistakes: list[dict[str, Any]] | None = field(default=None, repr=False)
+    """The most confident first. They quote the data, so `to_dict` leaves them out."""
+
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        return {key: value for key, value in asdict(replace(self, mistakes=None)).items() if value is not None}
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Evaluation":
@@ -53,14 +65,7 @@ class Evaluation:
 
 def score_spans(examples: Sequence[Example], predicted: Iterable[Collection[Span]], *, per_word: bool) -> Evaluation:
     """A span is right when its start, end and label all are. With a span for each word, that is accuracy."""
-    pairs = (
-        (
-            example.spans or (),
-            [span for span in spans if example.annotated is None or span.label in example.annotated],
-        )
-        for example, spans in zip(examples, predicted, strict=True)
-    )
-    overall, labels = _tally(pairs)
+    overall, labels = _tally(_pairs(examples, predicted))
     if per_word:
         return Evaluation(accuracy=overall.recall, examples=len(examples), labels=labels)
     return Evaluation(
@@ -76,10 +81,10 @@ def score_classes(
     examples: Sequence[Example], predicted: Iterable[Collection[str]], *, multi_label: bool
 ) -> Evaluation:
     """Accuracy counts the texts whose labels are all right. Macro F1 averages over true and predicted labels."""
-    pairs = [(example.labels or (), labels) for example, labels in zip(examples, predicted, strict=True)]
+    pairs = _pairs(examples, predicted)
     overall, labels = _tally(pairs)
     return Evaluation(
-        accuracy=fmean(set(gold) == set(guess) for gold, guess in pairs),
+        accuracy=fmean(gold == guess for gold, guess in pairs),
         macro_f1=fmean([score.f1 for score in labels.values()] or [0.0]),
         micro_f1=overall.f1 if multi_label else None,
         examples=len(examples),
@@ -102,14 +107,27 @@ def perplexity(log_prob: float, tokens: int) -> float:
     return math.exp(min(-log_prob / tokens, 700))  # past that a float overflows, and JSON has no infinity
 
 
-def _tally(
-    pairs: Iterable[tuple[Collection[_Item], Collection[_Item]]],
-) -> tuple[LabelScore, dict[str, LabelScore]]:
+def label_of(item: Item) -> str:
+    return item.label if isinstance(item, Span) else item
+
+
+def judged(example: Example, predicted: Iterable[Item]) -> tuple[set[Item], set[Item]]:
+    """What was expected, and those predictions that can be judged: nobody knows about a label not looked for."""
+    expected: set[Item] = set(example.spans or example.labels or ())
+    asked = example.annotated
+    return expected, {item for item in predicted if asked is None or label_of(item) in asked or item in expected}
+
+
+def _pairs(examples: Sequence[Example], predicted: Iterable[Collection[Item]]) -> list[tuple[set[Item], set[Item]]]:
+    return [judged(example, items) for example, items in zip(examples, predicted, strict=True)]
+
+
+def _tally(pairs: Iterable[tuple[set[Item], set[Item]]]) -> tuple[LabelScore, dict[str, LabelScore]]:
     """The score over all items, and for each label."""
     right, guessed, wanted = Counter[str](), Counter[str](), Counter[str]()
     for gold, guess in pairs:
-        for counter, items in ((right, set(gold) & set(guess)), (guessed, guess), (wanted, gold)):
-            counter.update(item.label if isinstance(item, Span) else item for item in items)
+        for counter, items in ((right, gold & guess), (guessed, guess), (wanted, gold)):
+            counter.update(map(label_of, items))
     labels = {label: _score(right[label], guessed[label], wanted[label]) for label in sorted(wanted | guessed)}
     return _score(right.total(), guessed.total(), wanted.total()), labels
 

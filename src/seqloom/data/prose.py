@@ -11,9 +11,9 @@ from typing import Any
 import regex
 
 from seqloom.data.example import Example
-from seqloom.data.files import Reading, display_name
-from seqloom.data.rows import row_to_example
-from seqloom.data.sources import Source, items_of, read_file
+from seqloom.data.files import Origin, display_name
+from seqloom.data.reading import Reading
+from seqloom.data.sources import Source, items_of, read_file, read_rows
 from seqloom.errors import InputError
 from seqloom.text.units import SAFE_CUT
 
@@ -43,8 +43,7 @@ class Prose:
     def _examples(self) -> Iterator[Example]:
         if isinstance(self._source, Path):
             return read_file(self._source, self._reading)
-        rows = enumerate(self._source, 1)
-        return (row_to_example(row, f"row {number}", self._reading, labels_for=None) for number, row in rows)
+        return read_rows(self._source, Origin(self.name, self._reading, None))
 
 
 def open_prose(source: Source, reading: Reading, *, stream: bool) -> list[Prose]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from seqloom.data.diagnosis import Prediction
 from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation, score_classes
 from seqloom.runtime.labeller import Labeller
@@ -50,7 +51,9 @@ class Classifier(Labeller[Classified | MultiLabelled]):
                     logits[text] = (logits[text] + votes + self._folder.tensors["votes.bias"]) / 2
         return logits
 
-    def _answer(self, examples: Sequence[Example], tokens: Occurrences) -> list[Classified | MultiLabelled]:
+    def _answer(
+        self, examples: Sequence[Example], tokens: Occurrences, *, min_score: float
+    ) -> list[Classified | MultiLabelled]:
         logits = self._logits(tokens).astype(np.float64)
         multi_label = self._manifest.multi_label
         totals = np.logaddexp(0, logits) if multi_label else np.logaddexp.reduce(logits, axis=1, keepdims=True)
@@ -62,14 +65,14 @@ class Classifier(Labeller[Classified | MultiLabelled]):
         for example, labels, probabilities in zip(examples, names, ranked, strict=True):
             scores = dict(zip(labels, probabilities, strict=True))
             if multi_label:
-                likely = [label for label, score in scores.items() if score > 0.5]
+                likely = [label for label, score in scores.items() if score > 0.5 and score >= min_score]
                 results.append(MultiLabelled(text=example.text, id=example.id, labels=likely, scores=scores))
             else:
                 results.append(
                     Classified(
                         text=example.text,
                         id=example.id,
-                        label=labels[0],
+                        label=labels[0] if probabilities[0] >= min_score else None,
                         score=probabilities[0],
                         scores=scores,
                     )
@@ -77,5 +80,15 @@ class Classifier(Labeller[Classified | MultiLabelled]):
         return results
 
     def _score(self, examples: Sequence[Example], results: Sequence[Classified | MultiLabelled]) -> Evaluation:
-        predicted = (result.labels if isinstance(result, MultiLabelled) else [result.label] for result in results)
-        return score_classes(examples, predicted, multi_label=self._manifest.multi_label)
+        return score_classes(examples, map(_labels, results), multi_label=self._manifest.multi_label)
+
+    def _prediction(self, result: Classified | MultiLabelled) -> Prediction:
+        return Prediction(_labels(result), result.scores)
+
+    @property
+    def _kind(self) -> str:
+        return "multi-label" if self._manifest.multi_label else "one label"
+
+
+def _labels(result: Classified | MultiLabelled) -> list[str]:
+    return result.labels if isinstance(result, MultiLabelled) else list(filter(None, [result.label]))

@@ -3,11 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
-from seqloom.data.corpus import Corpus, load_corpus
+from seqloom.data.checks import check_against, check_corpus
+from seqloom.data.corpus import load_corpus
+from seqloom.data.diagnosis import Prediction, diagnose
 from seqloom.data.example import Example
-from seqloom.data.files import Reading
 from seqloom.data.metrics import Evaluation
 from seqloom.data.sources import Source
 from seqloom.errors import InputError
@@ -36,18 +38,22 @@ class Labeller(Model[Answer]):
         }
 
     def evaluate(self, data: Source, **reading: Any) -> Evaluation:
-        return self._evaluate(load_corpus(data, Reading(**reading), self.task))
-
-    def _evaluate(self, corpus: Corpus) -> Evaluation:
+        corpus = load_corpus(data, self._reading(reading), self.task)
         corpus.check_kind(per_word=self._manifest.per_word, multi_label=self._manifest.multi_label)
-        results = list(self.stream(corpus.examples))  # type: ignore[arg-type]
-        warnings = corpus.warnings_for(self.labels)
+        check_corpus(corpus)
+        check_against(corpus, labels=set(self.labels))
+        examples, warnings = corpus.examples, corpus.findings.warnings()
+        results = self._results(examples)
         if dropped := [result.dropped_tokens for result in results if result.dropped_tokens]:
             warnings.append(truncation_report(sum(dropped), len(dropped)))
-        return replace(self._score(corpus.examples, results), warnings=warnings)
+        evaluation = replace(self._score(examples, results), warnings=warnings)
+        return diagnose(evaluation, examples, list(map(self._prediction, results)), kind=self._kind)
 
-    def _predict(self, examples: Sequence[Example]) -> list[Answer]:
-        return self._run(examples, self._answer)
+    def _results(self, examples: Sequence[Example]) -> list[Answer]:
+        return list(self.stream(examples))  # type: ignore[arg-type]
+
+    def _predict(self, examples: Sequence[Example], min_score: float) -> list[Answer]:
+        return self._run(examples, partial(self._answer, min_score=min_score))
 
     def _embedder(self, layer: int, *, pooled: bool) -> Embedder:
         embedder = WindowEmbedder(self._manifest, self._lookup, self._graphs["encoder"], layer=layer, pooled=pooled)
@@ -65,7 +71,15 @@ class Labeller(Model[Answer]):
         return results
 
     @abstractmethod
-    def _answer(self, examples: Sequence[Example], tokens: Occurrences) -> list[Answer]: ...
+    def _answer(self, examples: Sequence[Example], tokens: Occurrences, *, min_score: float) -> list[Answer]: ...
 
     @abstractmethod
     def _score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation: ...
+
+    @abstractmethod
+    def _prediction(self, result: Answer) -> Prediction: ...
+
+    @property
+    @abstractmethod
+    def _kind(self) -> str:
+        """Names its scoring rule."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqloom.data.diagnosis import diagnose_language
 from seqloom.data.example import Example
-from seqloom.data.files import Reading
 from seqloom.data.metrics import Evaluation, perplexity, score_language
 from seqloom.data.prose import open_prose
 from seqloom.data.sources import Source
@@ -42,20 +42,24 @@ class LanguageModel(Model[Likelihood]):
         return TextStream(self._units, self._stepper, running=self._running)
 
     def evaluate(self, data: Source, **reading: Any) -> Evaluation:
-        return self._evaluate(chain.from_iterable(open_prose(data, Reading(**reading), stream=self._running)))
+        blocks = chain.from_iterable(open_prose(data, self._reading(reading), stream=self._running))
+        return diagnose_language(*self._evaluate(blocks))
 
-    def _evaluate(self, blocks: Iterable[str]) -> Evaluation:
-        stream, log_prob, counts = self.open_stream(), 0.0, Counter[str]()
+    def _evaluate(self, blocks: Iterable[str]) -> tuple[Evaluation, NDArray[np.float64]]:
+        """The scores, and (lines, 2): each line's log probability and tokens."""
+        stream, by_line, counts = self.open_stream(), [], Counter[str]()
         for chunk in _chunks(blocks, whole_lines=not self._running):
             ids = self._units.ids([unit for block in chunk for unit in self._units.split(block)])
             # Sentences that stand alone can go side by side, which is faster than one after another.
             log_probs = stream._score(ids) if self._running else self._log_probs(np.roll(ids, 1), [0])
-            log_prob += float(log_probs.sum())
+            line_at = np.cumsum(ids == END) - (ids == END)
+            by_line.append(np.stack([np.bincount(line_at, log_probs), np.bincount(line_at)], axis=1))
             unknown, lines = int((ids == UNKNOWN).sum()), int((ids == END).sum())
             counts.update(tokens=len(ids), unknown=unknown, lines=lines, characters=sum(map(len, chunk)))
-        return score_language(log_prob, **counts)
+        sums = np.concatenate(by_line, dtype=np.float64)
+        return score_language(float(sums[:, 0].sum()), **counts), sums
 
-    def _predict(self, examples: Sequence[Example]) -> list[Likelihood]:
+    def _predict(self, examples: Sequence[Example], min_score: float) -> list[Likelihood]:
         texts, ids, starts = self._encode(examples)
         results = []
         by_text = (np.split(values, starts[1:]) for values in (ids, self._log_probs(ids, starts)))

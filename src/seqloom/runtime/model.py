@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from seqloom.data.example import Example
-from seqloom.data.files import Reading
+from seqloom.data.files import Origin
 from seqloom.data.metrics import Evaluation
-from seqloom.data.rows import row_to_example
-from seqloom.data.sources import FilePath, Source
+from seqloom.data.reading import Reading
+from seqloom.data.sources import FilePath, Source, read_rows
 from seqloom.errors import InputError, require_extra
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.results import Embedded, Pooled, Result
@@ -56,18 +56,24 @@ class Model(ABC, Generic[Answer]):
         return f"<seqloom {self.task} model{labels} at {self._folder.path}>"
 
     @overload
-    def predict(self, texts: Text) -> Answer: ...  # type: ignore[overload-overlap]
+    def predict(self, texts: Text, *, min_score: float = 0) -> Answer: ...  # type: ignore[overload-overlap]
     @overload
-    def predict(self, texts: Iterable[Text]) -> list[Answer]: ...
-    def predict(self, texts: Text | Iterable[Text]) -> Answer | list[Answer]:
-        """One result for one text; for several, a list in the same order."""
-        results = list(self.stream(texts))
+    def predict(self, texts: Iterable[Text], *, min_score: float = 0) -> list[Answer]: ...
+    def predict(self, texts: Text | Iterable[Text], *, min_score: float = 0) -> Answer | list[Answer]:
+        """One result for one text; for several, a list in the same order. Answers under `min_score` are left out."""
+        results = list(self.stream(texts, min_score=min_score))
         return results[0] if isinstance(texts, str | Mapping) else results
 
-    def stream(self, texts: Text | Iterable[Text], *, batch_size: int = CHUNK_TEXTS) -> Iterator[Answer]:
+    def stream(
+        self, texts: Text | Iterable[Text], *, batch_size: int = CHUNK_TEXTS, min_score: float = 0
+    ) -> Iterator[Answer]:
         """Results in order, reading no more than `batch_size` texts ahead."""
-        for chunk in _chunks(_examples(texts), batch_size, CHUNK_CHARACTERS):
-            yield from self._predict(chunk)
+        if not 0 <= min_score <= 1:
+            raise InputError(f"--min-score: {min_score} is not a score. Give one between 0 and 1, such as 0.8.")
+        if min_score and self.task == "lm":
+            raise InputError("--min-score: a language model gives no answers to leave out. Filter on its perplexity.")
+        chunks = _chunks(_examples(texts), batch_size, CHUNK_CHARACTERS)
+        return (result for chunk in chunks for result in self._predict(chunk, min_score))
 
     def embed(self, texts: Text | Iterable[Text], *, layer: int = -1, pooled: bool = False) -> Any:
         """An `Embedded` with a vector for each token or, if `pooled`, a `Pooled`; for several texts, a list.
@@ -99,7 +105,7 @@ class Model(ABC, Generic[Answer]):
 
     @abstractmethod
     def evaluate(self, data: Source, **reading: Any) -> Evaluation:
-        """Score the model on files or rows. `reading` takes `encoding`, `format` and the columns."""
+        """Score the model on files or rows. `reading` takes the flags for reading files, such as `encoding`."""
 
     def info(self) -> dict[str, Any]:
         """What the model is and how it was trained, as `seqloom info --json` prints it."""
@@ -112,6 +118,9 @@ class Model(ABC, Generic[Answer]):
             stage.write_model({name: (source.path / name).read_bytes() for name in source.file_names})
             stage.publish()
 
+    def _reading(self, options: Mapping[str, Any]) -> Reading:
+        return Reading(**options, learned_columns=self._manifest.training.get("text_columns", ()))
+
     def _stream_embeddings(
         self, texts: Text | Iterable[Text], *, layer: int, pooled: bool
     ) -> Iterator[Embedded | Pooled]:
@@ -123,7 +132,7 @@ class Model(ABC, Generic[Answer]):
         return (result for chunk in chunks for result in embedder(chunk))
 
     @abstractmethod
-    def _predict(self, examples: Sequence[Example]) -> list[Answer]: ...
+    def _predict(self, examples: Sequence[Example], min_score: float) -> list[Answer]: ...
 
     @abstractmethod
     def _embedder(self, layer: int, *, pooled: bool) -> Embedder: ...
@@ -154,9 +163,8 @@ def truncation_report(tokens: int, texts: int) -> str:
 
 
 def _examples(texts: Text | Iterable[Text]) -> Iterator[Example]:
-    reading = Reading()
-    for number, row in enumerate([texts] if isinstance(texts, str | Mapping) else texts, 1):
-        yield row if isinstance(row, Example) else row_to_example(row, f"text {number}", reading, labels_for=None)
+    rows = [texts] if isinstance(texts, str | Mapping) else texts
+    return read_rows(rows, Origin("the given texts", Reading(), None), called="text")
 
 
 def _chunks(examples: Iterable[Example], most_texts: int, most_characters: int) -> Iterator[list[Example]]:

@@ -56,8 +56,11 @@ class Result:
 class Tagged(Result):
     spans: list[ScoredSpan]
     tokens: list[str] | None = None
-    tags: list[str] | None = None
-    """With `tokens`, when tokens were given or the tags are per word. Entities are in BIO."""
+    tags: list[str | None] | None = None
+    """With `tokens`, when tokens were given or the tags are per word. Entities are in BIO.
+
+    A per-word tag under `min_score` is None.
+    """
 
     def _answer(self) -> dict[str, Any]:
         answer = {"spans": [span.to_dict() for span in self.spans]}
@@ -66,7 +69,8 @@ class Tagged(Result):
 
 @dataclass(slots=True, kw_only=True)
 class Classified(Result):
-    label: str
+    label: str | None
+    """None when its score is under `min_score`."""
     score: float
     scores: dict[str, float]
     """Every label's probability, highest first."""
@@ -78,7 +82,7 @@ class Classified(Result):
 @dataclass(slots=True, kw_only=True)
 class MultiLabelled(Result):
     labels: list[str]
-    """Those whose score is over one half."""
+    """Those whose score is over one half, and not under `min_score`."""
     scores: dict[str, float]
 
     def _answer(self) -> dict[str, Any]:

@@ -81,15 +81,15 @@ def staged(out: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterat
 
 
 @contextmanager
-def staged_file(out: Path, *, overwrite: bool, inputs: Iterable[Path]) -> Iterator[Path]:
+def staged_file(out: Path, *, overwrite: bool, inputs: Iterable[Path], flag: str = "--out") -> Iterator[Path]:
     """A path to write, in a folder of its own, that becomes `out` when the work has ended well."""
     target = out.resolve()
     partial = Path(f"{target}.partial")
-    _protect(inputs, out, partial)
+    _protect(inputs, out, partial, flag)
     if target.is_dir():
-        raise InputError(f"{out}: this is a folder. Give --out a file's name.")
+        raise InputError(f"{out}: this is a folder. Give {flag} a file's name.")
     if target.exists() and not overwrite:
-        raise InputError(f"{out}: already exists. Add --overwrite to replace it, or choose another --out.")
+        raise InputError(f"{out}: already exists. Add --overwrite to replace it, or choose another {flag}.")
     with _locked(partial):
         unfinished = partial / "file" / out.name
         try:
@@ -102,10 +102,12 @@ def staged_file(out: Path, *, overwrite: bool, inputs: Iterable[Path]) -> Iterat
             shutil.rmtree(unfinished.parent, ignore_errors=True)
 
 
-def _protect(inputs: Iterable[Path], out: Path, partial: Path) -> None:
+def _protect(inputs: Iterable[Path], out: Path, partial: Path, flag: str = "--out") -> None:
     for path in inputs:
         if any(path.resolve().is_relative_to(folder.resolve()) for folder in (out, partial)):
-            raise InputError(f"{out}: the input {path} is or lies inside this. Choose another --out.")
+            raise InputError(f"{out}: the input {path} is or lies inside this. Choose another {flag}.")
+        if path.is_dir() and out.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{out}: lies inside {path}, which is being read. Choose another {flag}.")
 
 
 @contextmanager

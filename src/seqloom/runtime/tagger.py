@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from seqloom.data.diagnosis import Prediction
 from seqloom.data.example import Example, Span
 from seqloom.data.metrics import Evaluation, score_spans
 from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.results import ScoredSpan, Tagged
 from seqloom.runtime.spans import find_spans
 from seqloom.text.features import Occurrences
-from seqloom.text.schemes import spans_to_tags
+from seqloom.text.schemes import OUTSIDE, spans_to_tags
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
+from seqloom.text.tokens import Extent
 from seqloom.text.windows import Batch
 
 
@@ -24,19 +26,36 @@ class Tagger(Labeller[Tagged]):
         vectors_at = self._lookup.embed(tokens)
         return lambda batch: self._graphs["encoder"](vectors=vectors_at(batch.positions), mask=batch.mask)
 
-    def _answer(self, examples: Sequence[Example], tokens: Occurrences) -> list[Tagged]:
+    def _answer(self, examples: Sequence[Example], tokens: Occurrences, *, min_score: float) -> list[Tagged]:
         transitions = self._folder.tensors.get("head.transitions")
         found = find_spans(examples, tokens.windows, self._scorer(tokens), self._tagset, transitions)
         results = []
         for example, spans in zip(examples, found, strict=True):
-            result = Tagged(text=example.text, id=example.id, spans=spans)
-            if example.words is not None:
-                result.tokens = example.word_strings()
-                result.tags = spans_to_tags(example.words, unscored(spans), per_word=self._tagset.per_word)
-            elif self._tagset.per_word:
-                result.tokens, result.tags = [span.text for span in spans], [span.label for span in spans]
+            sure = [span for span in spans if span.score >= min_score] if min_score else spans
+            result = Tagged(text=example.text, id=example.id, spans=sure)
+            words = example.words
+            if words is None and self._tagset.per_word:
+                words = tuple((span.start, span.end) for span in spans)
+            if words is not None:
+                result.tokens = [example.text[start:end] for start, end in words]
+                result.tags = self._tags(words, sure, min_score=min_score)
             results.append(result)
         return results
+
+    def _tags(self, words: Sequence[Extent], spans: list[ScoredSpan], *, min_score: float) -> list[str | None]:
+        # O may be a part of speech, so it cannot stand for a tag that was left out.
+        per_word = self._tagset.per_word
+        return spans_to_tags(
+            words, unscored(spans), per_word=per_word, outside=None if per_word and min_score else OUTSIDE
+        )
+
+    def _prediction(self, result: Tagged) -> Prediction:
+        spans = unscored(result.spans)
+        return Prediction(spans, dict(zip(spans, (span.score for span in result.spans), strict=True)))
+
+    @property
+    def _kind(self) -> str:
+        return "per-word" if self._tagset.per_word else "entities"
 
     def _score(self, examples: Sequence[Example], results: Sequence[Tagged]) -> Evaluation:
         return score_spans(examples, (unscored(result.spans) for result in results), per_word=self._tagset.per_word)

@@ -4,7 +4,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from functools import lru_cache
+from itertools import chain
+from typing import Any
 
 from seqloom.text.tokens import Extent
 
@@ -29,9 +31,9 @@ def recognise_scheme(sentences: Sequence[Sequence[str]]) -> str:
     """Name the scheme of a file's tags: IO, IOB1, BIO, BIOES, BMES, BILOU or per-word."""
     counts = Counter(chain.from_iterable(sentences))
     outside = counts.pop(OUTSIDE, 0)
-    marked = [tag for tag in counts if _PREFIXED.fullmatch(tag)]
+    marked = {tag for tag in counts if _PREFIXED.fullmatch(tag)}
     if not marked and "B" in counts and counts.keys() <= _ROLES.keys():
-        marked = list(counts)
+        marked = set(counts)
     plain = [tag for tag in counts if tag not in marked]
     # Among plain tags, O marks what is outside entities only if it is the commonest; else it is a part of speech.
     if len(plain) > len(marked) and outside < max(counts.values()):
@@ -39,22 +41,37 @@ def recognise_scheme(sentences: Sequence[Sequence[str]]) -> str:
     if marked and plain:
         raise StrayTagError(min(plain, key=counts.__getitem__))
 
-    prefixes = {tag[0] for tag in marked}
-    for name, telling in (("BMES", "M"), ("BILOU", "LU"), ("BIOES", "ES")):
-        if prefixes & set(telling):
-            return name
-    if "B" not in prefixes:
+    # The majority decides, so that a few slips are reported as slips and not as another scheme.
+    prefixes = Counter[str]()
+    for tag in marked:
+        prefixes[tag[0]] += counts[tag]
+    closing = {"BILOU": prefixes["L"] + prefixes["U"], "BIOES": prefixes["E"] + prefixes["S"]}
+    if 2 * sum(closing.values()) > prefixes["B"]:
+        return "BMES" if prefixes["M"] > prefixes["I"] else max(closing, key=closing.__getitem__)
+    if not prefixes["B"]:
         return "IO"
-    # IOB1 writes B only to part two neighbours of one type.
-    only_parting = all(
-        split_tag(before)[1] == split_tag(tag)[1]
-        for tags in sentences
-        for before, tag in pairwise([OUTSIDE, *tags])
-        if tag[0] == "B"
-    )
-    return "IOB1" if only_parting else "BIO"
+    return min(("BIO", "IOB1"), key=lambda name: sum(1 for tags in sentences for _ in illegal_tags(tags, name)))
 
 
+def illegal_tags(tags: Sequence[str], scheme: str | None) -> Iterator[int]:
+    """Where a sentence's tags break their scheme's rules."""
+    if scheme in (None, "IO", PER_WORD):
+        return
+    closes = scheme not in ("BIO", "IOB1")
+    parts = [(OUTSIDE, None), *map(split_tag, tags), (OUTSIDE, None)]
+    for index, (before, (role, label), after) in enumerate(zip(parts, parts[1:], parts[2:], strict=False)):
+        if role == OUTSIDE:
+            continue
+        follows = before[0] in "BI" and before[1] == label
+        # IOB1 writes B only to part two neighbours of one type.
+        begins_wrongly = role in ("B" if scheme == "IOB1" else "IE") and not follows
+        goes_on = after[0] in "IE" and after[1] == label
+        ends_wrongly = role in "BI" and not goes_on if closes else role in "ES"
+        if begins_wrongly or ends_wrongly:
+            yield index
+
+
+@lru_cache(maxsize=4096)
 def split_tag(tag: str) -> tuple[str, str | None]:
     """An entity tag's role (B, I, E, S or O) and its type."""
     if tag == OUTSIDE:
@@ -88,10 +105,12 @@ def touched(starts: Sequence[int], ends: Sequence[int], start: int, end: int) ->
     return range(bisect_right(ends, start), bisect_left(starts, end))
 
 
-def spans_to_tags(words: Sequence[Extent], spans: Iterable[tuple[int, int, str]], *, per_word: bool) -> list[str]:
+def spans_to_tags(
+    words: Sequence[Extent], spans: Iterable[tuple[int, int, str]], *, per_word: bool, outside: Any = OUTSIDE
+) -> list[Any]:
     """A BIO tag, or a plain one, for each word. A word that two spans touch goes to the first."""
     starts, ends = [start for start, _ in words], [end for _, end in words]
-    tags = [OUTSIDE] * len(words)
+    tags = [outside] * len(words)
     free = 0
     for start, end, label in spans:
         covered = touched(starts, ends, start, end)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from seqloom.data.corpus import Corpus, labels_of, tally
+from seqloom.data.corpus import Corpus, labels_of
 from seqloom.data.metrics import Evaluation, score_classes
 from seqloom.errors import InputError
 from seqloom.runtime.classifier import Classifier
@@ -51,11 +51,15 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
         column = {label: index for index, label in enumerate(self.labels)}
         self._targets = np.zeros((len(self.lengths), len(self.labels)), dtype=bool)
-        for row, example in zip(self._targets, self.train.examples, strict=True):
+        self._asked = np.ones_like(self._targets)
+        """Where a row says anything about a label. A yes or a no to one label is silent on the others."""
+        for row, asked, example in zip(self._targets, self._asked, self.train.examples, strict=True):
             row[[column[label] for label in labels_of(example)]] = True
+            if example.annotated is not None:
+                asked[:] = row | [label in example.annotated for label in self.labels]
         having = np.maximum(self._targets.sum(axis=0), 1)  # the data may lack a label of the --init model
         # Against the other texts for a label that stands alone, and against the average class otherwise.
-        others = np.maximum(len(self._targets) - having, 1) if self.multi_label else having.mean()
+        others = np.maximum(self._asked.sum(axis=0) - having, 1) if self.multi_label else having.mean()
         self._weights = (others / having if balanced else np.ones(len(having))).astype(np.float32)
         self._prior = np.log(having / others).astype(np.float32)
 
@@ -65,7 +69,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
             self._ngrams = self.parent.widened_ngrams(self._ngrams)
         self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
 
-    def check(self, corpus: Corpus, reporter: Reporter) -> None:
+    def check(self, corpus: Corpus) -> None:
         advice = "Check the file, or choose the labels' column with --label-column."
         if len({frozenset(labels_of(example)) for example in corpus.examples if example.text.strip()}) < 2:
             only = ", ".join(labels_of(corpus.examples[0]))
@@ -78,8 +82,6 @@ class Classification(LabelledTask[ClassifierNetwork]):
                 f"{corpus.name}: {len(self.labels):,} different labels; a classifier takes {MOST_LABELS:,} "
                 f"at most. {advice}"
             )
-        if empty := [example.place for example in corpus.examples if not example.text.strip()]:
-            reporter.warn(f"Empty texts, which teach nothing: {tally(empty)}.")
 
     def _bags(self, inputs: Inputs) -> Bags | None:
         return None if self._ngrams is None else self._ngrams.bags(inputs.tokens)
@@ -97,16 +99,17 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def lesson(self, network: ClassifierNetwork, units: Indices) -> Lesson:
         texts = _Texts(network, self.train, self._train_bags, units, word_dropout=self.word_dropout)
-        targets = network.tensor(self._targets[units]).float()
         tokens = int(self.lengths[units].sum())
-        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), targets), tokens)
+        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), units), tokens)
 
-    def _loss(self, network: ClassifierNetwork, logits: Tensor, targets: Tensor) -> Tensor:
-        targets = targets.repeat(len(logits), 1)
+    def _loss(self, network: ClassifierNetwork, logits: Tensor, units: Indices) -> Tensor:
+        targets, asked = (
+            network.tensor(each[units]).float().repeat(len(logits), 1) for each in (self._targets, self._asked)
+        )
         weights = network.tensor(self._weights)
         if self.multi_label:
             return functional.binary_cross_entropy_with_logits(
-                logits.flatten(0, 1), targets, pos_weight=weights, reduction="sum"
+                logits.flatten(0, 1), targets, weight=asked, pos_weight=weights, reduction="sum"
             )
         return functional.cross_entropy(logits.flatten(0, 1), targets, weight=weights, reduction="sum")
 

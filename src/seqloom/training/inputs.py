@@ -54,14 +54,6 @@ class Inputs:
             index: each.phrase_rows(tokens) for index, each in enumerate(pretrained) if isinstance(each, WordTable)
         }
 
-    def coverage(self) -> float:
-        """The share of the words, leaving numbers and punctuation aside, that have a pretrained vector."""
-        covered = np.count_nonzero(self._vectors, axis=1)[self.tokens.form_at] > 0
-        for rows in self._phrase_rows.values():
-            covered |= rows != ABSENT
-        words = np.array([form[:1].isalpha() for form in self.tokens.forms], dtype=bool)[self.tokens.form_at]
-        return float(covered[words].mean()) if words.any() else 0.0
-
     def used_rows(self) -> list[Indices]:
         """For each pretrained table, the rows that these texts look up, but for the zero row of unknown words."""
         used = []

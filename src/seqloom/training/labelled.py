@@ -12,11 +12,12 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from seqloom.data.checks import check_training_data
 from seqloom.data.corpus import Corpus, labels_of
 from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation
 from seqloom.data.split import hold_out
-from seqloom.display import printable
+from seqloom.display import printable, reading_summary
 from seqloom.errors import InputError
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.labeller import Labeller
@@ -32,6 +33,7 @@ from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.task import NO_DEV_WARNING, Task
 from seqloom.vectors.choice import choose_sources, load_source
+from seqloom.vectors.coverage import cover
 
 TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
 Init = Parent | Pretraining | None
@@ -65,8 +67,9 @@ class LabelledTask(Task[TaskNetwork]):
         corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
         self.labels = [] if parent is None else list(parent.manifest.labels)
         self.labels += sorted({label for each in corpus.examples for label in labels_of(each)}.difference(self.labels))
-        self.check(corpus, reporter)
-        train_examples, dev_examples = self._split(corpus, dev, reporter)
+        self.check(corpus)
+        train_examples, dev_examples = self._split(corpus, dev)
+        self._report_data(corpus, dev, reporter)
 
         tokens = read_tokens(train_examples, settings, per_word=self.per_word, limit=settings.truncate)
         if settings.truncate:
@@ -75,7 +78,7 @@ class LabelledTask(Task[TaskNetwork]):
             self.warnings.append(truncation_report(sum(dropped), len(dropped)))
         reporter.say(
             f"Training on {len(train_examples):,} texts ({len(tokens.form_at):,} tokens) with {len(self.labels):,} "
-            f"labels{f' in {corpus.scheme} tags' if corpus.scheme else ''}; {len(dev_examples):,} texts for dev."
+            f"labels; {len(dev_examples):,} texts for dev."
         )
         self.pretrained = self._load_vectors(tokens, reporter) if parent is None else parent.folder.pretrained()
         # Without a pretrained vector, a hidden word leaves much less to go on.
@@ -87,6 +90,15 @@ class LabelledTask(Task[TaskNetwork]):
         self.train = Inputs(train_examples, tokens, self.vocabulary, self.pretrained)
         self.dev = self.inputs(dev_examples)
         self._check_vectors(reporter)
+        if columns := corpus.parts[0].text_columns:
+            self.record["text_columns"] = columns
+
+    def _report_data(self, corpus: Corpus, dev: Corpus | None, reporter: Reporter) -> None:
+        """What `check` would say, in brief. The two share their findings."""
+        for part in corpus.parts + ([] if dev is None else dev.parts):
+            reporter.say(reading_summary(part.to_dict()))
+        check_training_data(corpus, dev, inherited=self.labels)
+        reporter.findings(corpus.findings)
 
     def _load_vectors(self, tokens: Occurrences, reporter: Reporter) -> list[Pretrained]:
         tables: list[Pretrained] = []
@@ -98,7 +110,7 @@ class LabelledTask(Task[TaskNetwork]):
         return tables
 
     def _check_vectors(self, reporter: Reporter) -> None:
-        coverage = self.train.coverage() if self.pretrained else None
+        coverage = cover(self.pretrained, self.train.tokens)[0] if self.pretrained else None
         self.record = {"examples": len(self.train.examples), "coverage": coverage}
         if coverage is not None and coverage < _LITTLE_COVERAGE:
             self.warnings.append(
@@ -146,9 +158,7 @@ class LabelledTask(Task[TaskNetwork]):
         tokens = read_tokens(examples, self.settings, per_word=self.per_word)
         return Inputs(examples, tokens, self.vocabulary, self.pretrained)
 
-    def _split(self, corpus: Corpus, dev: Corpus | None, reporter: Reporter) -> tuple[list[Example], list[Example]]:
-        for warning in corpus.warnings:
-            reporter.warn(warning)
+    def _split(self, corpus: Corpus, dev: Corpus | None) -> tuple[list[Example], list[Example]]:
         if dev is not None:
             dev.check_kind(per_word=self.per_word, multi_label=self.multi_label)
             if not any(labels_of(example) for example in dev.examples):
@@ -156,8 +166,6 @@ class LabelledTask(Task[TaskNetwork]):
                     f"{dev.name}: nothing in it is labelled, so it cannot tell a good epoch from a bad one. "
                     "Give another --dev file, or none."
                 )
-            for warning in dev.warnings_for(self.labels):
-                reporter.warn(warning)
             return corpus.examples, dev.examples
         share = min(self.settings.dev_share, _MOST_HELD_OUT / len(corpus.examples))
         train, held = hold_out(corpus.examples, share=share, seed=self.settings.seed)
@@ -196,14 +204,14 @@ class LabelledTask(Task[TaskNetwork]):
 
     def evaluate_saved(self, model: Model[Any]) -> Evaluation:
         assert isinstance(model, Labeller)
-        return replace(model._evaluate(Corpus("dev", list(self.dev.examples))), warnings=[])
+        return model._score(self.dev.examples, model._results(self.dev.examples))
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """What the runtime needs besides the network's weights."""
         return {"features.keys": self.vocabulary.keys}
 
     @abstractmethod
-    def check(self, corpus: Corpus, reporter: Reporter) -> None:
+    def check(self, corpus: Corpus) -> None:
         """Refuse data that nothing can be learned from."""
 
     @abstractmethod

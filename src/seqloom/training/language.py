@@ -16,9 +16,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from seqloom.data.files import Reading
 from seqloom.data.metrics import Evaluation
 from seqloom.data.prose import open_prose
+from seqloom.data.reading import Reading
 from seqloom.data.sources import Source
 from seqloom.errors import InputError, require_segmenter
 from seqloom.nn.encoders.base import State
@@ -168,7 +168,7 @@ class LanguageModelling(Task[LanguageNetwork]):
 
     def evaluate_saved(self, model: Model[Any]) -> Evaluation:
         assert isinstance(model, LanguageModel)
-        return model._evaluate(chain.from_iterable(self._dev_files))
+        return model._evaluate(chain.from_iterable(self._dev_files))[0]
 
     def judge(self, dev: Evaluation) -> list[str]:
         constant = -float(self.dev.counts @ np.log(self._shares)) / self.dev.size

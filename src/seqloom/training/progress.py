@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from rich.progress import track
 
+from seqloom.data.findings import Findings
 from seqloom.display import console, warn
 
 _Step = TypeVar("_Step")
@@ -22,6 +23,12 @@ class Reporter:
     def warn(self, message: str) -> None:
         """Said even when quiet."""
         warn(message)
+
+    def findings(self, findings: Findings) -> None:
+        for warning in (warnings := findings.warnings()):
+            self.warn(warning)
+        if warnings:
+            self.say("`seqloom check` on the same files lists each case.")
 
     def track(self, steps: Sequence[_Step], title: str) -> Iterable[_Step]:
         """Show a bar while the steps are taken, if a person is watching."""

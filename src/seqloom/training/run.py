@@ -10,9 +10,12 @@ from typing import Any
 import torch
 from threadpoolctl import threadpool_limits
 
+from seqloom.data.checks import ProseChecks
 from seqloom.data.corpus import load_corpus
-from seqloom.data.files import Reading, refuse_pipes
-from seqloom.data.sources import Source, items_of
+from seqloom.data.files import refuse_pipes
+from seqloom.data.findings import Findings
+from seqloom.data.reading import Reading
+from seqloom.data.sources import Source, items_of, open_source
 from seqloom.errors import InputError, writing
 from seqloom.runtime.staging import staged
 from seqloom.training.checkpoint import Checkpoint
@@ -65,13 +68,14 @@ def run(
         if task_name == "lm":
             assert not isinstance(init, Pretraining)
             refuse_pipes(paths)
+            reporter.findings(_prose_findings(data, dev, reading))
             with writing(stage.partial):
                 # Beside the model, since the system's temporary folder is often in memory.
                 scratch = cleanup.enter_context(TemporaryFile(dir=stage.partial))
                 task = LanguageModelling(data, dev, reading, scratch, settings, reporter, init)
         else:
             corpus = load_corpus(data, reading, task_name)
-            dev_corpus = None if dev is None else load_corpus(dev, reading, task_name)
+            dev_corpus = None if dev is None else load_corpus(dev, reading, task_name, corpus.findings)
             task = _LABELLED[task_name](corpus, dev_corpus, settings, reporter, init)
 
         loop = Loop(
@@ -92,6 +96,16 @@ def run(
         }
         write_model(task, network, record, stage, threads=threads)
         stage.publish()
+
+
+def _prose_findings(data: Source, dev: Source | None, reading: Reading) -> Findings:
+    findings = Findings()
+    checks = ProseChecks(findings)
+    for source, watch in ((dev or (), checks.dev), (data, checks.train)):
+        for _, examples in open_source(source, reading, None, findings):
+            for example in examples:
+                watch(example)
+    return findings
 
 
 def _choose_device(name: str) -> torch.device:

@@ -11,10 +11,12 @@ from typing import Any
 
 import torch
 
-from seqloom.data.files import read_lines
+from seqloom.data.files import DataFile
+from seqloom.data.reading import Reading
 from seqloom.errors import InputError, offer
 from seqloom.nn import ENCODERS, POOLINGS, Encoder
 from seqloom.text.units import SEGMENTERS
+from seqloom.vectors.choice import VECTOR_LIMIT
 
 TASKS = ("tag", "classify", "lm")
 _TAG, _CLASSIFY, _LM, _LABELLED = ("tag",), ("classify",), ("lm",), ("tag", "classify")
@@ -68,7 +70,7 @@ class Settings:
 
     vectors: str = _setting("auto", tasks=_LABELLED, shapes=True)
     vector_width: int = _setting(256, least=1, tasks=_LABELLED, shapes=True)
-    vector_limit: int = _setting(200_000, least=2, tasks=_LABELLED, shapes=True)
+    vector_limit: int = _setting(VECTOR_LIMIT, least=2, tasks=_LABELLED, shapes=True)
     freeze: bool = _setting(True, tasks=_LABELLED)
     frozen_epochs: int = _setting(0, least=0, tasks=_LABELLED)
     vector_learning_rate: float = _setting(0.001, above=0, tasks=_LABELLED)
@@ -195,7 +197,7 @@ def _defaults(task: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_config(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads("".join(read_lines(path, "utf-8")))
+        return tomllib.loads(DataFile(path, Reading()).whole())
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'{path}: not valid TOML: {error}. Write one setting a line, such as layers = 2 or encoder = "cnn".'

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from seqloom.data.corpus import Corpus, labels_of, tally
+from seqloom.data.corpus import Corpus, labels_of
 from seqloom.data.metrics import Evaluation, score_spans
 from seqloom.errors import InputError
 from seqloom.nn import CRFHead
@@ -39,9 +39,9 @@ class Tagging(LabelledTask[TaggerNetwork]):
         self.metric = "accuracy" if self.per_word else "f1"
         self.lengths = self.train.windows.lengths
         self.tagset = TagSet(self.labels, per_word=self.per_word)
-        self._masks, self._mask_at = self._allowed_tags(reporter)
+        self._masks, self._mask_at = self._allowed_tags()
 
-    def check(self, corpus: Corpus, reporter: Reporter) -> None:
+    def check(self, corpus: Corpus) -> None:
         advice = "Check that this is the labelled file, or choose the tags' column with --label-column."
         if not any(labels_of(example) for example in corpus.examples):
             raise InputError(f"{corpus.name}: no entities: every tag is O, or every list of spans is empty. {advice}")
@@ -53,30 +53,20 @@ class Tagging(LabelledTask[TaggerNetwork]):
                 f"a tagger takes {MOST_LABELS} at most. {advice}"
             )
 
-    def _allowed_tags(self, reporter: Reporter) -> tuple[Mask, Indices]:
+    def _allowed_tags(self) -> tuple[Mask, Indices]:
         """The distinct masks of allowed tags, and which one holds at each position. Mask `i` allows tag `i` alone."""
         windows, tagset = self.train.windows, self.tagset
         kinds = list(dict.fromkeys(example.annotated for example in self.train.examples))
         masks = np.vstack([np.eye(tagset.size, dtype=bool), *map(tagset.unlabelled, kinds)])
         mask_at = np.empty(len(windows.strings), dtype=np.intp)
-        widened, overlapping = [], []
         for example, tokens, base in zip(self.train.examples, windows.texts, windows.bounds[:-1].tolist(), strict=True):
             own = mask_at[base : base + len(tokens)]
             own[:] = tagset.size + kinds.index(example.annotated)
             for span in sorted(example.spans or (), key=lambda span: span.start - span.end):
                 covered = touched(tokens.starts, tokens.ends, span.start, span.end)
-                if not covered:
-                    continue  # truncated
-                if (own[covered.start : covered.stop] < tagset.size).any():
-                    overlapping.append(example.place)
-                    continue
-                if tokens.starts[covered[0]] < span.start or tokens.ends[covered[-1]] > span.end:
-                    widened.append(example.place)
-                own[covered.start : covered.stop] = tagset.encode(span.label, len(covered))
-        if widened:
-            reporter.warn(f"Spans that cut a word or number, and are learned with the whole of it: {tally(widened)}.")
-        if overlapping:
-            reporter.warn(f"Spans that overlap a longer one, and are not learned: {tally(overlapping)}.")
+                # A span may have been truncated away, or overlap a longer one.
+                if covered and (own[covered.start : covered.stop] >= tagset.size).all():
+                    own[covered.start : covered.stop] = tagset.encode(span.label, len(covered))
         return masks, mask_at
 
     def _new_network(self) -> TaggerNetwork:

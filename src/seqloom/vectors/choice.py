@@ -10,6 +10,9 @@ from seqloom.text.tables import Pretrained
 from seqloom.vectors.pretrained import load_table
 from seqloom.vectors.words import load_words
 
+VECTOR_LIMIT = 200_000
+"""How many words of a file of vectors are read, unless the user says."""
+
 _BY_SCRIPT = (
     (regex.compile(r"\p{Latin}"), "google-bert/bert-base-uncased"),
     (regex.compile(r"\p{Han}"), "google-bert/bert-base-chinese"),

@@ -3,12 +3,11 @@
 import json
 from pathlib import Path
 
-import ml_dtypes  # noqa: F401  # teaches NumPy bfloat16, in which recent models are stored
 import numpy as np
 from safetensors import safe_open
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
-from seqloom.errors import InputError
+from seqloom.errors import InputError, require_extra
 from seqloom.text.tables import Floats, PieceTable, Table
 from seqloom.vectors.hub import CHOICES, find_file
 from seqloom.vectors.reduce import principal_components
@@ -56,6 +55,9 @@ def _read_tokenizer(source: str) -> Tokenizer:
 
 
 def _read_embeddings(source: str) -> Floats:
+    require_extra("Reading a model's vectors", "train", ["ml_dtypes"])
+    import ml_dtypes  # noqa: F401  # teaches NumPy bfloat16, in which recent models are stored
+
     path = find_file(source, "model.safetensors", "model.safetensors.index.json")
     if path is not None and path.suffix == ".json":
         shards = json.loads(path.read_bytes())["weight_map"]

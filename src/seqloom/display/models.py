@@ -1,70 +1,12 @@
-"""Scores and models as a person reads them in a terminal."""
+"""What a model is, and how its training ended."""
 
 from typing import Any
 
-from rich import box
-from rich.console import Console
 from rich.table import Table
 
-from seqloom.data.metrics import Evaluation, perplexity
-
-_METRIC_NAMES = {
-    "f1": "F1",
-    "precision": "precision",
-    "recall": "recall",
-    "accuracy": "accuracy",
-    "macro_f1": "macro F1",
-    "micro_f1": "micro F1",
-}
-
-
-def console(*, stderr: bool = False) -> Console:
-    """Labels and paths are users' text, so nothing in them is taken for markup, and no line is folded."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-
-def printable(text: str) -> str:
-    """Control characters as escapes, so that a label cannot command the terminal."""
-    return "".join(char if char.isprintable() or char == "\u3000" else ascii(char)[1:-1] for char in text)
-
-
-def warn(message: str) -> None:
-    console(stderr=True).print(f"Warning: {printable(message)}", style="yellow")
-
-
-def _label_table(evaluation: Evaluation, before: Evaluation | None = None) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column("label", overflow="fold")
-    for title in ("precision", "recall", "F1", *["F1 before"] * (before is not None), "support"):
-        table.add_column(title, justify="right", no_wrap=True)
-    for label, score in evaluation.labels.items():
-        shares = [f"{100 * share:.1f}" for share in (score.precision, score.recall, score.f1)]
-        if before is not None:
-            shares.append(f"{100 * before.labels[label].f1:.1f}" if label in before.labels else "new")
-        table.add_row(printable(label), *shares, f"{score.support:,}")
-    return table
-
-
-def named_score(metric: str, score: float) -> str:
-    if metric == "loss":
-        return f"loss {score:.4f}, perplexity {perplexity(-score, 1):,.2f}"
-    return f"{_METRIC_NAMES[metric]} {100 * score:.2f}"
-
-
-def score_tables(evaluation: Evaluation, before: Evaluation | None = None) -> list[Table | str]:
-    """What stands above the headline. A language model has no labels to list."""
-    return [] if evaluation.loss is not None else [_label_table(evaluation, before), ""]
-
-
-def headline(evaluation: Evaluation) -> str:
-    if evaluation.loss is not None:
-        return (
-            f"{named_score('loss', evaluation.loss)}, {evaluation.bits_per_character:.3f} bits per character "
-            f"on {evaluation.tokens:,} tokens, {evaluation.unknown_share:.2%} of them unknown"
-        )
-    scores = evaluation.to_dict()
-    parts = [named_score(name, scores[name]) for name in _METRIC_NAMES if name in scores]
-    return f"{', '.join(parts)} on {evaluation.examples:,} text{'s' * (evaluation.examples != 1)}"
+from seqloom.data.metrics import Evaluation
+from seqloom.display.scores import headline, score_tables
+from seqloom.display.terminal import printable
 
 
 def kept_epoch(training: dict[str, Any]) -> str:

@@ -1,21 +1,25 @@
 """One word a line, with blank lines between sentences: CoNLL columns, CoNLL-U and Universal NER."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from seqloom.data.example import Example
-from seqloom.data.files import Reading
+from seqloom.data.files import BYTE_ORDER_MARK, DataFile
+from seqloom.data.findings import quote
+from seqloom.data.formats.fields import LABEL_NAMES, fold
+from seqloom.data.limits import LONGEST_RECORD, too_long
 from seqloom.errors import InputError
-from seqloom.text.tokens import join_words, locate_words
+from seqloom.text.tokens import is_unspaced, join_words, locate_words
 
 # "#" alone and "#hashtag" are words. In plain columns, only "# key = value" is a comment.
 _METADATA = re.compile(r"# ?([\w.:-]+(?: id)?) = (.*)")
 _WORD_NUMBER = re.compile(r"\d+([-.]\d+)?")
 _CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_HEADERS = {"token", "tokens", "word", "words"}, {"tag", "tags", "label", "labels", "ner", "ner_tag", "pos"}
+_WORD_NAMES = ("token", "tokens", "word", "words", "text", "char", "字", "詞", "词", "文本")
+_TAG_NAMES = ("tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "標記", "标记", "詞性", "词性", *LABEL_NAMES)
 
 
 class _Line(NamedTuple):
@@ -39,9 +43,9 @@ class _Layout:
     tag: int | None
 
 
-def read_columns(lines: Iterable[str], name: str, reading: Reading, *, labelled: bool) -> Iterator[Example]:
-    layout, document = None, None
-    for block in _blocks(lines):
+def read_columns(file: DataFile) -> Iterator[Example]:
+    name, layout, document = file.name, None, None
+    for block in _blocks(file):
         metadata = {found[1]: found[2] for line in block if (found := _METADATA.match(line.text))}
         if "newdoc id" in metadata or block[0].text.startswith("-DOCSTART-"):
             document = metadata.get("newdoc id", f"{name}:{block[0].number}")
@@ -49,7 +53,7 @@ def read_columns(lines: Iterable[str], name: str, reading: Reading, *, labelled:
         if rows and layout is None and _is_header(rows[0]):
             rows = rows[1:]
         if layout is None and not all(line.text.startswith("# ") for line in rows):
-            layout = _recognise_layout(rows, name, reading, labelled=labelled)
+            layout = _recognise_layout(rows, file)
         if layout is None or not (words := list(_words(rows, layout, name))):
             continue
         strings = [word for _, word, _ in words]
@@ -58,34 +62,42 @@ def read_columns(lines: Iterable[str], name: str, reading: Reading, *, labelled:
         real_spacing = extents is not None
         if extents is None:
             text, extents = join_words(strings)
+        first, last = words[0][0], words[-1][0]
         yield Example(
             text=text,
-            place=f"{name}:{words[0][0]}",
+            place=f"{name}:{first}",
             id=metadata.get("sent_id"),
             document=document,
             words=extents,
             real_spacing=real_spacing,
-            tags=tuple(tag for _, _, tag in words) if labelled else None,
+            word_lines=range(first, last + 1) if last - first < len(words) else [number for number, _, _ in words],
+            tags=tuple(tag for _, _, tag in words) if file.task else None,
         )
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[list[_Line]]:
+def _blocks(file: DataFile) -> Iterator[list[_Line]]:
     block: list[_Line] = []
-    for number, line in enumerate(chain(lines, [""]), 1):
+    characters = 0
+    for number, line in enumerate(chain(file.lines(), [""]), 1):
         text = line.rstrip("\r\n\t ")
+        if not block:
+            text = text.removeprefix(BYTE_ORDER_MARK)  # files that were joined keep their marks
         if block and (not text or text.startswith("-DOCSTART-")):
             yield block
-            block = []
+            block, characters = [], 0
         if text:
             block.append(_Line(number, text))
+            characters += len(line)
+            if characters > LONGEST_RECORD:
+                raise too_long(f"{file.name}:{block[0].number}", "Put a blank line after each sentence.")
 
 
 def _is_header(line: _Line) -> bool:
     fields = line.fields()
-    return fields[0].lower() in _HEADERS[0] and len(fields) > 1 and fields[-1].lower() in _HEADERS[1]
+    return fold(fields[0]) in _WORD_NAMES and len(fields) > 1 and fold(fields[-1]) in _TAG_NAMES
 
 
-def _recognise_layout(rows: list[_Line], name: str, reading: Reading, *, labelled: bool) -> _Layout:
+def _recognise_layout(rows: list[_Line], file: DataFile) -> _Layout:
     """Read the layout off the first sentence."""
     fields = [line.fields() for line in rows if not line.text.startswith("#")]
     numbers = [row[0] for row in fields if len(row) >= 3 and _WORD_NUMBER.fullmatch(row[0])]
@@ -96,8 +108,14 @@ def _recognise_layout(rows: list[_Line], name: str, reading: Reading, *, labelle
     if numbered and not is_conllu:
         columns = 3  # Universal NER; the columns after the tag are optional
 
-    chosen = reading.label_column
-    if not labelled:
+    if not numbered and 2 * sum(any(map(_is_prose, row)) for row in fields) > max(len(fields), 2):
+        raise InputError(
+            f"{file.name}:{rows[0].number}: the lines hold whole texts, such as {quote(rows[0].text)}, and a file to "
+            "tag has one word a line. Did you mean 'classify'?"
+        )
+
+    chosen = file.reading.label_column
+    if not file.task:
         tag = None
     elif chosen is None:
         tag = _CONLLU_COLUMNS.index("upos") if is_conllu else max(columns - 1, 1)
@@ -107,10 +125,17 @@ def _recognise_layout(rows: list[_Line], name: str, reading: Reading, *, labelle
         tag = int(chosen) - 1
     else:
         raise InputError(
-            f"{name}: no column is called '{chosen}'. Give --label-column a number, counting from 1, "
+            f"{file.name}: no column is called '{chosen}'. Give --label-column a number, counting from 1, "
             "or for CoNLL-U a name such as upos or xpos."
         )
+    shape = "CoNLL-U" if is_conllu else "Universal NER" if numbered else f"{columns} column{'s' * (columns != 1)}"
+    file.recognised |= {"shape": shape, "text": f"column {numbered + 1}"}
+    file.recognised |= {} if tag is None else {"label": f"column {tag + 1}"}
     return _Layout(numbered, max(columns, (tag or 0) + 1), word=int(numbered), tag=tag)
+
+
+def _is_prose(field: str) -> bool:
+    return field.count(" ") >= 2 or (len(field) >= 8 and is_unspaced(field))
 
 
 def _words(rows: list[_Line], layout: _Layout, name: str) -> Iterator[tuple[int, str, str]]:

@@ -1,0 +1,145 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime, time
+from itertools import chain, count, islice
+from typing import Any
+from zipfile import ZipFile
+
+from seqloom.data.files import DataFile, reading_from
+from seqloom.data.findings import quote
+from seqloom.data.formats.fields import as_text, find_field
+from seqloom.data.formats.tables import (
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    Table,
+    find_header,
+    infer_layout,
+    no_header,
+    to_example,
+)
+from seqloom.data.limits import check_expansion
+from seqloom.errors import InputError, offer
+
+MOST_ROWS = 1_048_576
+"""Excel's own limit."""
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
+
+def open_excel(file: DataFile) -> Table:
+    with ExitStack() as stack:
+        sheet, layout = _choose_sheet(_open_sheets(file, stack), file)
+        file.recognised |= {"sheet": sheet.title, **layout.describe()}
+        titles = list(islice(_values(sheet, file), max(layout.start - 1, 0)))
+        return Table(layout.columns, _rows(sheet, layout, file, stack.pop_all()), titles, {"sheet": sheet.title})
+
+
+@contextmanager
+def _library(file: DataFile) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they are about styles and extensions, which we do not read
+            yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook fails in the zip, XML or cell code, each in its own way
+        raise InputError(
+            f"{file.name}: cannot read this as an Excel workbook ({error}). If it is an old .xls file, or has a "
+            "password, save it as a plain .xlsx file or as CSV."
+        ) from error
+
+
+def _open_sheets(file: DataFile, stack: ExitStack) -> list[Any]:
+    from openpyxl import load_workbook  # slow to import, and most runs have no use for it
+
+    with reading_from(file.name):
+        binary = stack.enter_context(file.path.open("rb"))
+    with _library(file):
+        expanded = sum(entry.file_size for entry in ZipFile(binary).infolist())
+        check_expansion(file.name, stored=file.path.stat().st_size, expanded=expanded, advice="save it as CSV")
+        sheets: list[Any] = load_workbook(binary, read_only=True, data_only=True).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state too small a size, and the rows past it would go unread
+    return sheets
+
+
+def _choose_sheet(sheets: list[Any], file: DataFile) -> tuple[Any, Layout]:
+    if (chosen := file.reading.sheet) is not None:
+        titles = [sheet.title for sheet in sheets]
+        title = find_field(titles, [chosen])
+        if title is None and not (chosen.isdecimal() and 0 < int(chosen) <= len(sheets)):
+            raise InputError(f"{file.name}: no sheet is called {quote(chosen)}. {offer(chosen, titles)}")
+        sheets = [sheets[int(chosen) - 1 if title is None else titles.index(title)]]
+    else:
+        sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+
+    found, refusals = [], []
+    for sheet in sheets:
+        sample = [list(map(_shown, values)) for values in islice(_values(sheet, file), SAMPLE_ROWS)]
+        width = max(map(len, sample), default=0)
+        sample = [cells + [""] * (width - len(cells)) for cells in sample]
+        layout = find_header(sample, file, lambda index, sheet=sheet: _place(file, sheet, index + 1))  # type: ignore[misc]
+        if layout := layout or infer_layout(sample, file):
+            found.append((sheet, layout))
+        elif first := next((index for index, cells in enumerate(sample, 1) if any(cells)), None):
+            refusals.append(no_header(file, _place(file, sheet, first), ", ".join(sample[first - 1])))
+    if len(found) > 1:
+        names = ", ".join(quote(sheet.title) for sheet, _ in found)
+        raise InputError(f"{file.name}: several sheets hold texts: {names}. Choose one with --sheet.")
+    if not found:
+        raise refusals[0] if refusals else InputError(f"{file.name}: empty: there is no text in it. Check the --sheet.")
+    return found[0]
+
+
+def _place(file: DataFile, sheet: Any, number: int) -> str:
+    return f"{file.name}[{sheet.title}]:{number}"
+
+
+def _values(sheet: Any, file: DataFile) -> Iterator[list[Any]]:
+    """Each row, without the empty cells at its end."""
+    rows = sheet.iter_rows()
+    for number in count(1):
+        with _library(file):
+            cells = next(rows, None)
+        if cells is None:
+            return
+        if number > MOST_ROWS:
+            raise InputError(f"{file.name}: has more than Excel's {MOST_ROWS:,} rows. Save it as CSV.")
+        values = list(map(_value, cells))
+        while values and values[-1] in (None, ""):
+            values.pop()
+        yield values
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if cell.data_type == "e":
+        return None  # such as #N/A, from a lookup that failed
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+    if type(value) is int and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))  # the label 01, kept as a number and shown with its zero
+    return value
+
+
+def _shown(value: Any) -> str:
+    """As Excel would write it in a CSV file."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    return as_text(value.date() if isinstance(value, datetime) and value.time() == time() else value)
+
+
+def _rows(sheet: Any, layout: Layout, file: DataFile, stack: ExitStack) -> Iterator[Row]:
+    with stack:
+        last = layout.start
+        for number, values in islice(enumerate(_values(sheet, file), 1), layout.start, None):
+            if not values:
+                continue
+            # Empty rows count only when something follows: formatting often reaches far below the data.
+            for at, own in chain(((at, []) for at in range(last + 1, number)), [(number, values)]):
+                if example := to_example(list(map(_shown, own))[: layout.width], layout, _place(file, sheet, at), file):
+                    yield Row(example, own)
+            last = number

@@ -1,0 +1,42 @@
+"""A file for each text, in a folder for each class."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from seqloom.data.example import Example
+from seqloom.data.files import DataFile, reading_from
+from seqloom.data.formats.fields import read_labels
+from seqloom.errors import InputError
+
+_LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
+_NOT_ONE_TEXT = {".csv", ".tsv", ".json", ".jsonl", ".conll", ".conllu", ".xlsx", ".parquet", ".ann"}
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """At any depth, by name, without what is hidden or a file browser left behind."""
+    with reading_from(str(folder)):
+        entries = sorted(entry for entry in folder.iterdir() if entry.name[0] != "." and entry.name not in _LITTER)
+    for entry in entries:
+        if not entry.is_dir():
+            yield entry
+        elif not folder.resolve().is_relative_to(entry.resolve()):  # else a link that leads back up
+            yield from files_in(entry)
+
+
+def read_folders(folder: DataFile) -> Iterator[Example]:
+    for path in files_in(folder.path):
+        file, relative = DataFile(path, folder.reading), path.relative_to(folder.path)
+        classes = relative.parts[:-1]
+        if file.suffix in _NOT_ONE_TEXT and (classes or not folder.task):
+            raise InputError(f"{path}: in a folder each file is one text, and this is not. Name the file itself.")
+        if folder.task and len(classes) > 1:
+            raise InputError(
+                f"{path}: lies two folders deep, so its class is unclear. Name the folder that holds a folder for "
+                f"each class, such as {path.parents[1]}."
+            )
+        if folder.task and not classes:
+            folder.findings.add("ignored_file", str(path))
+            continue
+        labels, multi_label = read_labels(classes, folder.reading) if folder.task else (None, False)
+        text = file.whole().rstrip("\r\n")
+        yield Example(text, str(path), id=relative.as_posix(), labels=labels, multi_label=multi_label)

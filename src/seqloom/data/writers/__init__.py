@@ -1,0 +1,1 @@
+"""Writing examples for other tools, and tables for spreadsheets."""

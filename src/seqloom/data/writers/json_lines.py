@@ -1,0 +1,31 @@
+"""JSON Lines in the shape that `predict` prints, which holds all that an example knows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from seqloom.data.corpus import Corpus, is_blank
+from seqloom.data.example import Example
+from seqloom.data.writers.output import json_line
+from seqloom.text.schemes import spans_to_tags
+
+
+def write_json_lines(corpus: Corpus) -> Iterator[str]:
+    for example in corpus.examples:
+        row = {"id": example.id, "document": example.document, "text": example.text}
+        row = {key: value for key, value in row.items() if value is not None} | _answer(example, corpus)
+        yield json_line(row if example.annotated is None else row | {"annotated": sorted(example.annotated)})
+
+
+def _answer(example: Example, corpus: Corpus) -> dict[str, Any]:
+    answer: dict[str, Any] = {}
+    if example.spans is not None:
+        answer["spans"] = [span._asdict() | {"text": example.text[span.start : span.end]} for span in example.spans]
+    if example.words is not None:
+        answer["tokens"] = example.word_strings()
+    if example.words is not None and corpus.per_word:  # without these, they would be read as entities
+        answer["tags"] = spans_to_tags(example.words, example.spans or (), per_word=True)
+    if is_blank(example):
+        answer["label"] = None
+    elif example.labels is not None:
+        answer |= {"labels": list(example.labels)} if corpus.multi_label else {"label": example.labels[0]}
+    return answer

@@ -1,0 +1,61 @@
+"""Results as new columns beside the table that their texts came from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, tee
+from typing import Any
+
+from seqloom.data.diagnosis import mentions
+from seqloom.data.example import Example
+from seqloom.data.formats.tables import Row, Table
+from seqloom.data.writers.tables import Sheet
+from seqloom.errors import InputError
+from seqloom.runtime.model import Model
+from seqloom.runtime.tagger import unscored
+
+Predictor = Callable[[Iterable[Example]], Iterator[Any]]
+_Column = tuple[type, Callable[[Any], Any]]
+
+_COLUMNS: dict[str, dict[str, _Column]] = {
+    "tag": {
+        "predicted": (str, lambda result: mentions(result.text, unscored(result.spans))),
+        "predicted_spans": (str, lambda result: [span.to_dict() for span in result.spans]),
+    },
+    "classify": {
+        "predicted_label": (str, lambda result: result.label),
+        "predicted_score": (float, lambda result: result.score),
+    },
+    "multi-label": {
+        "predicted_labels": (str, lambda result: "|".join(result.labels)),
+        "predicted_scores": (str, lambda result: {label: result.scores[label] for label in result.labels}),
+    },
+    "lm": {
+        "log_prob": (float, lambda result: result.log_prob),
+        "perplexity": (float, lambda result: result.perplexity),
+    },
+}
+
+
+def as_table(examples: Iterator[Example]) -> Table:
+    """For texts that came from no table."""
+    first = next(examples, None)
+    with_ids = first is not None and first.id is not None
+    rows = (Row(each, [each.id] * with_ids + [each.text]) for each in chain(filter(None, [first]), examples))
+    return Table(["id"] * with_ids + ["text"], rows)
+
+
+def with_results(table: Table, model: Model[Any], predict: Predictor) -> Sheet:
+    columns = _COLUMNS["multi-label" if model.info().get("multi_label") else model.task]
+    width = len(table.columns)
+
+    def rows() -> Iterator[list[Any]]:
+        ahead, behind = tee(table.rows)
+        for result, (example, values) in zip(predict(row.example for row in ahead), behind, strict=True):
+            if len(values) > width:
+                raise InputError(f"{example.place}: has cells past the last column, where the results go. Name it.")
+            yield [*values, *[None] * (width - len(values)), *(cell(result) for _, cell in columns.values())]
+
+    # A table may hold an earlier model's results, which stay.
+    endings = chain([""], (f"_{number}" for number in count(2)))
+    ending = next(each for each in endings if not {name + each for name in columns} & set(table.columns))
+    added = {name + ending: kind for name, (kind, _) in columns.items()}
+    return Sheet(table.columns, added, rows(), table.titles, table.style)
