@@ -12,6 +12,7 @@ PARTS = {
     "speed": "cost:speed",
     "training": "cost:training",
     "memory": "cost:memory",
+    "inputs": "inputs:inputs",
     "encoders": "encoders:encoders",
     "freezing": "encoders:freezing",
     "merges": "encoders:merges",

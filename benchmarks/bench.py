@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import psutil
+
 import seqloom
 from benchmarks.corpora import Splits, prepare
 
@@ -88,3 +90,21 @@ def timed(work: Callable[..., _Result], *arguments: object) -> tuple[_Result, fl
         return work(*arguments), time.perf_counter() - started
     finally:
         gc.unfreeze()
+
+
+class Usage(NamedTuple):
+    cpu_seconds: float
+    megabytes: float
+
+
+def measure(module_and_arguments: list[object]) -> Usage:
+    """Of a command. Its peak resident memory is sampled every 10 ms, since the system's own figure includes ours."""
+    command, peak = [sys.executable, "-m", *map(str, module_and_arguments)], 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.status() != psutil.STATUS_ZOMBIE:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+        times = process.cpu_times()
+    if process.returncode:
+        sys.exit(f"{' '.join(command[2:])} failed")
+    return Usage(times.user + times.system, peak / 1e6)

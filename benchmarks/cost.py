@@ -1,16 +1,12 @@
 """Speed, training time and memory on conll2003, each against spaCy."""
 
-import subprocess
-import sys
-import time
 from itertools import count, cycle
 from pathlib import Path
 
-import psutil
 import spacy
 
 from benchmarks.accuracy import our_spans, span_f1
-from benchmarks.bench import Bench, timed
+from benchmarks.bench import Bench, measure, timed
 from benchmarks.corpora import as_raw_text
 from benchmarks.page import Table
 from benchmarks.peers import spacy_ner
@@ -62,10 +58,10 @@ def memory(bench: Bench) -> Table:
     splits, model = bench.splits(_CORPUS), bench.train(_CORPUS).folder
     sentences = [as_raw_text(example).text for example in splits.read(splits.train)]
     files = {size: _write_text(bench.work / f"{size}-mb.txt", sentences, size * 10**6) for size in (10, 100)}
-    theirs = _peak_megabytes([spacy_ner.__name__, files[10]])
+    theirs = measure([spacy_ner.__name__, files[10]]).megabytes
     table = [["Tool", "Input, MB", "Peak memory, MB", "Against spaCy"]]
     for size, file in files.items():
-        ours = _peak_megabytes(["seqloom", "predict", model, file, "--threads", bench.threads])
+        ours = measure(["seqloom", "predict", model, file, "--threads", bench.threads]).megabytes
         table.append(["seqloom", str(size), f"{ours:.0f}", f"{ours / theirs:.2f}"])
         file.unlink()
     return [*table, [f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone", "10", f"{theirs:.0f}", "1.00"]]
@@ -79,15 +75,3 @@ def _write_text(path: Path, sentences: list[str], size: int) -> Path:
                 break
             file.write(f"{sentence} {number}\n".encode())
     return path
-
-
-def _peak_megabytes(module_and_arguments: list[object]) -> float:
-    """Resident memory, sampled every 10 ms."""
-    peak = 0
-    with psutil.Popen([sys.executable, "-m", *map(str, module_and_arguments)], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-    if process.returncode:
-        sys.exit(f"{module_and_arguments[0]} failed")
-    return peak / 1e6

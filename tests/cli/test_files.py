@@ -143,7 +143,7 @@ def test_check_runs_without_torch_and_train_agrees(run, command, tmp_path):
     settings = [f"--set={name}={value}" for name, value in samples.QUICK.items() if name not in ("threads", "quiet")]
     status, _, messages = command("train", "classify", "a.xlsx", *columns, "--out", "model", *settings)
     assert status == 0
-    for said in ("61 texts; excel, sheet 'data', text from 'subject + body'", "only in case: 1", "blank label: 1"):
+    for said in ("61 texts; excel, sheet 'data', text from 'subject + body'", "a final stop: 1", "blank label: 1"):
         assert said in checked.stdout
         assert said in messages
     # The model remembers its columns.

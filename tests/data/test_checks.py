@@ -74,6 +74,11 @@ def test_faults_in_labels_and_between_files():
     }
 
 
+@pytest.mark.parametrize("slip", ["POS", "ｐｏｓ", "pos."])
+def test_a_label_that_is_typed_another_way(slip):
+    assert cases("classify", labelled(("a", "pos"), ("b", slip))) == {"label_case": [("row 2", f"'pos' and '{slip}'")]}
+
+
 def test_clean_data_has_no_findings():
     assert cases("classify", labelled(*((f"text {n}", "ab"[n % 2]) for n in range(60)))) == {}
 

@@ -96,6 +96,7 @@ ROWS = [{"text": "a", "label": "01"}, {"text": "不好", "label": "NA"}]
         "\n".join(json.dumps(row, indent=1) for row in ROWS),
         "".join(f"\ufeff{json.dumps(row)}\r\n\r\n" for row in ROWS),
         '{"Text": "a", "LABEL": [" 01 "]}\n{"内容": "不好", "类别": "NA"}\n{"text": "x", "label": null}',
+        '{"text": "not labelled yet"}\n' + "\n".join(map(json.dumps, ROWS)),
     ],
 )
 def test_json_as_people_save_it(read, name, content):

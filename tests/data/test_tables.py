@@ -36,6 +36,7 @@ def load(path, task="classify", **reading):
         'Comment,\n,\n"text", "label"\n"good, very", "01"\n"two\nlines", "NA"\n"不好", "None"\n',
         '標籤\t內容\n01\tgood, very\nNA\t"two\nlines"\nNone\t不好\n',
         TABLE.replace("label", "whatever"),
+        "Sentiment, May 2024\n" + TABLE,
         TABLE.replace("不好", "\ufefftext,label\n不好"),
         TABLE + "no label,\n",
     ],
@@ -52,8 +53,8 @@ def test_tables_as_people_save_them(read, content):
     st.booleans(),
 )
 def test_whatever_the_csv_module_writes_is_read_back(read, rows, delimiter, quoting, label_first):
-    if delimiter == "\t":  # there a line break and then a tab look like the next row
-        rows = [row for row in rows if not re.search(r"[\r\n].*\t", row[0])]
+    if delimiter == "\t":  # a cell with both a tab and a line break may look like two rows, as a warning says
+        rows = [row for row in rows if "\t" not in row[0] or not re.search(r"[\r\n]", row[0])]
     rows, content = [*rows, ("last", "01")], io.StringIO(newline="")
     order = slice(None, None, -1 if label_first else 1)
     csv.writer(content, delimiter=delimiter, quoting=quoting).writerows(
@@ -166,6 +167,11 @@ def test_an_empty_text_is_a_row_to_predict_on(tmp_path, write):
         write_workbook(tmp_path / "a.xlsx", data=[["text"], ["a"], [], ["b"], [""], [""]]),
     ]
     assert [[each.text for each in read_file(file, Reading())] for file in files] == [["a", "", "b"]] * 4
+
+
+def test_one_column_whose_texts_hold_other_delimiters(write):
+    texts = ["first", "see; note", "a|b; c"]
+    assert [each.text for each in read_file(write("a.csv", "\n".join(["text", *texts])), Reading())] == texts
 
 
 def test_parquet_takes_its_names_from_the_datasets_library(tmp_path):

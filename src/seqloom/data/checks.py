@@ -8,6 +8,7 @@ from itertools import groupby
 from seqloom.data.corpus import Corpus, Part, count_labels, labels_of
 from seqloom.data.example import Example, Span
 from seqloom.data.findings import Findings, quote
+from seqloom.text.features import normalise
 from seqloom.text.schemes import OUTSIDE, illegal_tags, touched
 from seqloom.text.tokens import LONGEST_TOKEN, join_words
 
@@ -54,7 +55,7 @@ def _check_labels(corpus: Corpus) -> None:
     places, findings = _first_places(corpus.examples), corpus.findings
     spellings = defaultdict(list)
     for label in places:
-        spellings[label.casefold()].append(label)
+        spellings[normalise(label).casefold().rstrip(".。")].append(label)
     for first, *others in spellings.values():
         for other in others:
             findings.add("label_case", places[other], f"{quote(first)} and {quote(other)}")

@@ -96,6 +96,8 @@ def _read_part(examples: list[Example], origin: Origin, *, keep_blank: bool) -> 
     if not any(example.text.strip() for example in examples):
         advice = " ".join(origin.findings.warnings()) or "Check that this is the data you meant."
         raise InputError(f"{origin.name}: empty: there is no labelled text in it. {advice}")
+    if origin.unlabelled and "label" not in origin.recognised:
+        raise origin.unlabelled
     examples = _with_spans(list(with_names(examples, origin)), origin)
     if changes := origin.reading.relabel:
         per_word = origin.recognised.get("scheme") == PER_WORD

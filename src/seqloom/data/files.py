@@ -30,6 +30,8 @@ class Origin:
         self.findings = Findings() if findings is None else findings
         self.recognised: dict[str, str] = {}
         """The format, the columns and the like, as `check` prints them."""
+        self.unlabelled: InputError | None = None
+        """About the first row with no key for a label. That is a blank, unless no row has one."""
 
 
 class DataFile(Origin):

@@ -45,7 +45,7 @@ KINDS = {
     "empty_text": Kind("Empty texts", "They teach nothing. Check the text's column, or remove them."),
     "conflict": Kind("Repeated texts with conflicting labels", "A model cannot get both right. Choose one answer."),
     "label_case": Kind(
-        "Labels that differ only in case",
+        "Labels that differ only in case, width or a final stop",
         "They are learned as different labels. To join them, add --relabel OLD=NEW.",
         about_labels=True,
     ),

@@ -49,16 +49,15 @@ def _recognise(file: DataFile) -> tuple[str, Layout]:
     only_tabs = file.reading.format == "tsv" or (file.suffix == ".tsv" and "\t" in "".join(top))
     # A file's own delimiter is in nearly every line, and a text's commas are not.
     delimiters = ["\t"] if only_tabs else sorted(_DELIMITERS, key=lambda each: -sum(each in line for line in top))
-    if not any(delimiters[0] in line for line in top):
-        delimiters = ["\t" if only_tabs or file.suffix == ".tsv" else ","]
+    usual = "\t" if only_tabs or file.suffix == ".tsv" else ","  # for one column, which shows none
     found = []
     for delimiter in delimiters:
         rows = [_split(line, delimiter) for line in top]
         if layout := find_header(rows, file, lambda index: f"{file.name}:{index + 1}"):
             found.append((delimiter, layout))
     if found:
-        usual = "\t" if file.suffix == ".tsv" else ","
-        return next((each for each in found if each[1].width > 1), (usual, found[0][1]))
+        delimiter, layout = max(found, key=lambda each: each[1].certainty)
+        return delimiter if layout.width > 1 else usual, layout
     sample = file.top(SAMPLE_ROWS)
     for delimiter in delimiters:
         rows = (

@@ -132,6 +132,8 @@ def _with_spans(example: Example, row: Keyed, origin: Origin) -> Example:
     spans_key = find_field((name for name in names if name != tags_key), [chosen] if chosen else _SPAN_KEYS)
     if tags_key is not None and spans_key != "spans":
         spans_key = None
+    if tags_key is None and spans_key is None and "annotation_id" in row:
+        return replace(example, spans=())  # Label Studio's JSON-MIN leaves an empty list out
     if tags_key is None and (spans_key is None or _is_single(row[spans_key])):
         raise InputError(
             f"{place}: the row has no {quote(chosen) if chosen else _BOTH_KEYS} (its keys: {_listed(row)}). "
@@ -161,10 +163,11 @@ def _with_labels(example: Example, row: Keyed, origin: Origin) -> Example:
     place, reading = example.place, origin.reading
     key = find_label(list(map(str, row)), reading, place)
     if key is None:
-        raise InputError(
+        origin.unlabelled = origin.unlabelled or InputError(
             f"{place}: the row has no '{reading.label_column or 'label'}' (its keys: {_listed(row)}). "
-            'Add one, or name the key with --label-column. To leave a row out, write "label": null.'
+            "Add one, or name the key with --label-column."
         )
+        return replace(example, labels=())
     origin.recognised.setdefault("label", key)
     value = row[key]
     if isinstance(value, Mapping) and "choices" in value:

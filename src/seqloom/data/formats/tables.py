@@ -54,6 +54,8 @@ class Layout:
     texts: list[int]
     label: int | None
     id: int | None = None
+    certainty: tuple[bool, ...] = ()
+    """Ranks the rows that might be the header. A title such as "Review, May" has a usual name in it too."""
 
     @property
     def columns(self) -> list[str]:
@@ -67,16 +69,15 @@ class Layout:
 
 
 def find_header(top: list[Cells], origin: Origin, place: Callable[[int], str]) -> Layout | None:
-    """The first row, below any title, whose columns we can name."""
+    """The row, below any title, that most surely names the columns."""
     if positions := _positions(origin):
         return _by_position(top, *positions)
     found = []
     for index, cells in enumerate(top[:ROWS_ABOVE_HEADER]):
         layout = _named(cells, index + 1, origin, place(index))
-        if layout is not None and not _may_be_data(layout, top, origin):
+        if layout is not None and not _may_be_data(layout, top):
             found.append(layout)
-    # A title such as "Review" looks like a header of one column, so a wider one below it wins.
-    return next((each for each in found if _filled(each.columns) > 1), found[0] if found else None)
+    return max(found, key=lambda layout: layout.certainty, default=None)
 
 
 def infer_layout(sample: list[Cells], origin: Origin) -> Layout | None:
@@ -175,16 +176,22 @@ def _named(cells: Cells, start: int, origin: Origin, place: str) -> Layout | Non
             f"{place}: {quote(label or '')} is both the text and the label. Choose another column for one."
         )
     label_at, id_at = (None if name is None else cells.index(name) for name in (label, identifier))
-    return Layout(start, cells, len(cells), [cells.index(name) for name in texts], label_at, id_at)
+    chosen = {
+        *map(fold, reading.text_columns or reading.learned_columns),
+        fold(reading.label_column or "label"),
+        *PLAIN_NAMES,
+    }
+    known = {fold(cell) for cell in cells} & {*chosen, *TEXT_NAMES, *LABEL_NAMES, "id"}
+    certainty = len(known) > 1, bool(known & chosen), _filled(cells) > 1
+    return Layout(start, cells, len(cells), [cells.index(name) for name in texts], label_at, id_at, certainty)
 
 
-def _may_be_data(layout: Layout, top: list[Cells], origin: Origin) -> bool:
+def _may_be_data(layout: Layout, top: list[Cells]) -> bool:
     """In a file with no header, a row labelled "question" or "review" has a usual name in it too."""
-    header = layout.columns
-    known = [column for column, name in enumerate(header) if fold(name) in (*TEXT_NAMES, *LABEL_NAMES, "id")]
-    if origin.reading.text_columns or len(known) != 1 or fold(header[known[0]]) in PLAIN_NAMES:
+    if any(layout.certainty[:2]):
         return False
-    [column] = known
+    header = layout.columns
+    column = next((column for column, name in enumerate(header) if fold(name) in (*TEXT_NAMES, *LABEL_NAMES)), 0)
     recurs = any(cells != header and cells[column : column + 1] == [header[column]] for cells in top)
     rows_above = any(_filled(cells) == _filled(header) > 1 for cells in top[: layout.start - 1])
     return (recurs and _filled(header) > 1) or rows_above

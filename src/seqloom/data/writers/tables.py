@@ -62,7 +62,9 @@ def _write_delimited(sheet: Sheet, path: Path) -> None:
     if suffix_of(path) == ".tsv" or delimiter == "\t":
         delimiter = "\t" if suffix_of(path) == ".tsv" else ","
     with open_text(path) as file:
-        file.write(BYTE_ORDER_MARK * sheet.style.get("byte_order_mark", False))  # Excel needs it to know UTF-8
+        file.write(
+            BYTE_ORDER_MARK * sheet.style.get("byte_order_mark", "sheet" in sheet.style)
+        )  # Excel needs it to know UTF-8
         writer = csv.writer(file, delimiter=delimiter)
         for row in chain(sheet.titles, [sheet.columns], sheet.rows):
             cells = [encodable(as_text(value)) for value in row]
