@@ -94,6 +94,8 @@ def test_label_studio_quotes_are_checked(read):
     assert marked(read("a.json", task("New\nYork", region(0, 8, "New\\nYork")), "tag")) == [[("New\nYork", "LOC")]]
     with pytest.raises(InputError, match=r"item 1: .*count an emoji"):
         read("a.json", task(TEXT + ".", region(6, 14)), "tag")
+    with pytest.raises(InputError, match="'hypertextlabels' do not count their offsets in plain text"):
+        read("a.json", task(TEXT, region()).replace('"type": "labels"', '"type": "hypertextlabels"'), "tag")
 
 
 def test_label_studio_with_two_questions(read):

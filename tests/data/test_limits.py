@@ -4,11 +4,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
+import seqloom
 from seqloom import InputError
 from seqloom.data.corpus import load_corpus
 from seqloom.data.limits import DEEPEST_JSON, FREE_EXPANSION, LONGEST_LABEL, LONGEST_RECORD
 from seqloom.data.reading import Reading
 from seqloom.data.sources import read_file
+from tests import samples
 
 
 @pytest.mark.parametrize(
@@ -60,3 +62,12 @@ def test_a_label_has_a_limit():
     assert load_corpus([{"text": "a", "label": "x" * LONGEST_LABEL}], Reading(), "classify").examples
     with pytest.raises(InputError, match=r"row 1: the label 'x+\.\.\.' is over the limit"):
         load_corpus([{"text": "a", "label": "x" * (LONGEST_LABEL + 1)}], Reading(), "classify")
+
+
+@pytest.mark.filterwarnings("ignore::seqloom.TrainingWarning")
+def test_a_text_to_train_a_classifier_on_has_a_limit():
+    rows = [{"text": "a " * 200_001, "label": "food"}, *samples.class_rows(20)]
+    with pytest.raises(InputError, match=r"row 1: has 200,001 tokens.*truncate"):
+        seqloom.train("classify", rows, **samples.QUICK)
+    model = seqloom.train("classify", rows, dev=rows, truncate=100, **samples.QUICK | {"epochs": 1})
+    assert "dropped 199,901 tokens" in model.info()["training"]["warnings"][0]

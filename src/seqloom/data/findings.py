@@ -76,7 +76,7 @@ KINDS = {
     "blank_word": Kind("Words that are empty or a space", "They keep their tag's place, and teach nothing.", True),
     "padded_span": Kind("Spans that begin or end with white space", "They are read without it.", True),
     "repeated_header": Kind("Rows that repeat the header", "They are left out.", True),
-    "unused_annotations": Kind("Texts with relations, events or notes", "Only spans and classes are read.", True),
+    "unused_annotations": Kind("Annotations of other kinds, such as relations", "They are not read.", True),
 }
 
 

@@ -1,6 +1,6 @@
 """A vector for each token, from any layer of a tagger or a classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from seqloom.runtime.results import Embedded, Pooled, embedding_of
 from seqloom.runtime.session import Graph
 from seqloom.text.features import Occurrences
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Batch, group_by_length
 
 
 class WindowEmbedder:
@@ -30,19 +30,32 @@ class WindowEmbedder:
         self._lookup, self._graph, self._pooled = lookup, graph, pooled
 
     def __call__(self, examples: Sequence[Example], tokens: Occurrences) -> list[Embedded | Pooled]:
-        by_text = np.split(self._vectors(tokens), tokens.windows.bounds[1:-1])
+        windows, width = tokens.windows, self._width if self._layer else self._lookup.width
+        if self._pooled:  # summed as they come, since a long text's vectors would fill memory
+            sums = np.zeros((len(examples), width))
+            for batch, states in self._states(tokens):
+                owners = np.searchsorted(windows.bounds, batch.positions[:, 0], side="right") - 1
+                np.add.at(sums, owners, states.sum(axis=1, where=batch.middle[..., None], dtype=np.float64))
+            means = (sums / np.maximum(np.diff(windows.bounds), 1)[:, None]).astype(np.float32)
+            return [Pooled(text=each.text, id=each.id, vector=mean) for each, mean in zip(examples, means, strict=True)]
+
+        vectors = np.empty((len(tokens.form_at), width), dtype=np.float32)
+        for batch, states in self._states(tokens):
+            vectors[batch.positions[batch.middle]] = states[batch.middle]
         return [
-            embedding_of(example, own.strings, zip(own.starts, own.ends, strict=True), vectors, pooled=self._pooled)
-            for example, own, vectors in zip(examples, tokens.windows.texts, by_text, strict=True)
+            embedding_of(example, own.strings, zip(own.starts, own.ends, strict=True), its_vectors, pooled=False)
+            for example, own, its_vectors in zip(
+                examples, windows.texts, np.split(vectors, windows.bounds[1:-1]), strict=True
+            )
         ]
 
-    def _vectors(self, tokens: Occurrences) -> Floats:
+    def _states(self, tokens: Occurrences) -> Iterator[tuple[Batch, Floats]]:
+        batches = map(tokens.windows.batch, group_by_length(tokens.windows.lengths, BATCH_TOKENS))
         if not self._layer:
-            return self._lookup.static(tokens.forms)[tokens.form_at]
-        windows, vectors_at = tokens.windows, self._lookup.embed(tokens)
-        vectors = np.empty((len(tokens.form_at), self._width), dtype=np.float32)
-        for batch in map(windows.batch, group_by_length(windows.lengths, BATCH_TOKENS)):
+            by_form = self._lookup.static(tokens.forms)
+            yield from ((batch, by_form[tokens.form_at[batch.positions]]) for batch in batches)
+            return
+        vectors_at = self._lookup.embed(tokens)
+        for batch in batches:
             inputs = {"vectors": vectors_at(batch.positions), "mask": batch.mask, "middle": batch.middle}
-            states = self._graph(self._output, **{name: inputs[name] for name in self._input_names})
-            vectors[batch.positions[batch.middle]] = states[batch.middle]
-        return vectors
+            yield batch, self._graph(self._output, **{name: inputs[name] for name in self._input_names})

@@ -25,8 +25,9 @@ class Lookup:
         widths = [sum(each.table.width for each in self._pretrained)]
         widths += [each.table.width for each in word_tables(self._pretrained)]
         self._projection, *self._phrase_projections = np.split(projection, np.cumsum(widths)[:-1], axis=1)
+        self.width = self._features.width
         self._slots: dict[str, int] = {}
-        self._cache = np.empty((CACHED_TOKENS, self._features.width), dtype=np.float32)
+        self._cache = np.empty((CACHED_TOKENS, self.width), dtype=np.float32)
         self._lock = Lock()
 
     def embed(self, tokens: Occurrences) -> Callable[[Indices], Floats]:
@@ -66,7 +67,7 @@ class Lookup:
             return self._cache[list(map(self._slots.__getitem__, forms))]
 
     def _compute(self, forms: list[str]) -> Floats:
-        vectors = np.zeros((len(forms), self._features.width), dtype=np.float32)
+        vectors = np.zeros((len(forms), self.width), dtype=np.float32)
         for rows in self._vocabulary.rows(token_keys(forms)).T:
             vectors += self._features[rows]
         if self._pretrained:

@@ -35,6 +35,7 @@ _MOST_NGRAM_WEIGHTS = 20_000_000
 
 class Classification(LabelledTask[ClassifierNetwork]):
     name = "classify"
+    longest_text = 200_000  # each token's activations are kept for the backward pass
 
     def __init__(
         self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, init: Init = None

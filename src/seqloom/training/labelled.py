@@ -47,6 +47,8 @@ class LabelledTask(Task[TaskNetwork]):
     loss_divisor = 32  # about the texts in a batch
     lengths: Indices
     """The tokens in each unit that a batch is made of."""
+    longest_text = 0
+    """The most tokens that the network can read at once, if it reads whole texts."""
 
     def __init__(
         self,
@@ -68,6 +70,7 @@ class LabelledTask(Task[TaskNetwork]):
         self.labels = [] if parent is None else list(parent.manifest.labels)
         self.labels += sorted({label for each in corpus.examples for label in labels_of(each)}.difference(self.labels))
         self.check(corpus)
+        self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
         train_examples, dev_examples = self._split(corpus, dev)
         self._report_data(corpus, dev, reporter)
 
@@ -92,6 +95,17 @@ class LabelledTask(Task[TaskNetwork]):
         self._check_vectors(reporter)
         if columns := corpus.parts[0].text_columns:
             self.record["text_columns"] = columns
+
+    def _check_lengths(self, examples: list[Example]) -> None:
+        longest = self.longest_text
+        if not longest or 0 < self.settings.truncate <= longest:
+            return
+        for example in examples:
+            if len(example.text) > longest and (count := len(example.tokenize())) > longest:
+                raise InputError(
+                    f"{example.place}: has {count:,} tokens, and the limit for a text to train on is {longest:,}. "
+                    "Split it, or learn from the start of each text with --set truncate=10000."
+                )
 
     def _report_data(self, corpus: Corpus, dev: Corpus | None, reporter: Reporter) -> None:
         """What `check` would say, in brief. The two share their findings."""
@@ -155,7 +169,7 @@ class LabelledTask(Task[TaskNetwork]):
             del network.changes[:]
 
     def inputs(self, examples: Sequence[Example]) -> Inputs:
-        tokens = read_tokens(examples, self.settings, per_word=self.per_word)
+        tokens = read_tokens(examples, self.settings, per_word=self.per_word, limit=self.longest_text)
         return Inputs(examples, tokens, self.vocabulary, self.pretrained)
 
     def _split(self, corpus: Corpus, dev: Corpus | None) -> tuple[list[Example], list[Example]]:

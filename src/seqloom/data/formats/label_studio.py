@@ -13,6 +13,8 @@ from seqloom.errors import InputError
 
 Keyed = Mapping[Any, Any]
 
+_KINDS = {"tag": "labels", "classify": "choices"}
+
 
 def is_task(row: Keyed) -> bool:
     return isinstance(row.get("data"), Mapping) and "text" not in row
@@ -39,8 +41,10 @@ def read_task(task: Keyed, place: str, origin: Origin) -> Example | None:
     *others, chosen = (_answered(example, own, origin) for own in results)
     if any((other.spans, set(other.labels or ())) != (chosen.spans, set(chosen.labels or ())) for other in others):
         origin.findings.add("annotators_disagree", place, quote(text))
-    if any(result.get("type") == "relation" for result in results[-1]):
-        origin.findings.add("unused_annotations", place)
+    for kind in sorted({as_text(result.get("type")) for result in results[-1]} - {_KINDS[origin.task]}):
+        if origin.task == "tag" and kind.endswith("labels"):
+            raise InputError(f"{place}: '{kind}' do not count their offsets in plain text. Annotate with a Text tag.")
+        origin.findings.add("unused_annotations", place, kind)
     return chosen
 
 
@@ -65,7 +69,7 @@ def _text(data: Keyed, annotated_names: list[Any], place: str, origin: Origin) -
 
 
 def _answered(example: Example, results: list[Keyed], origin: Origin) -> Example:
-    kind, chosen = "labels" if origin.task == "tag" else "choices", origin.reading.label_column
+    kind, chosen = _KINDS[origin.task or ""], origin.reading.label_column
     results = [each for each in results if each.get("type") == kind and chosen in (None, each.get("from_name"))]
     values = [each.get("value") for each in results]
     if origin.task == "tag":

@@ -52,7 +52,7 @@ def _checked(start: int, end: int, quoted: Any, example: Example, origin: Origin
             origin.findings.add("padded_span", example.place, quote(covered))
         start += len(covered) - len(covered.lstrip())
         return start, start + len(covered.strip())
-    advice = "Mend it: offsets count characters from 0, and the end is exclusive."
+    advice = "Offsets count characters from 0, and the end is exclusive. Mend them, or undo any change to the text."
     if max(text[:end], default="") > "\uffff":
         advice += " Some tools count an emoji or a rare Chinese character as two."
     if "\r\n" in text[:end]:

@@ -65,7 +65,7 @@ class Layout:
         names = [name.strip() for name in self.columns]
         described = {"text": " + ".join(names[column] for column in self.texts)}
         described |= {} if self.label is None else {"label": names[self.label]}
-        return described | {"header": "none" if self.header is None else f"row {self.start}"}
+        return described | {"header": "absent" if self.header is None else f"in row {self.start}"}
 
 
 def find_header(top: list[Cells], origin: Origin, place: Callable[[int], str]) -> Layout | None:
