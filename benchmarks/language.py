@@ -1,7 +1,7 @@
 """Language models: their scores, each causal encoder's cost, and what pretraining gives a tagger."""
 
 from concurrent.futures import ThreadPoolExecutor
-from statistics import fmean
+from statistics import fmean, median
 
 import torch
 
@@ -41,6 +41,7 @@ SEEDS = (0, 1, 2)
 
 _EQUAL_BUDGET = {"epochs": 2}
 _ROUNDS = 5
+_GROWTH_ROUNDS = 21
 _GENERATED = 1000
 
 
@@ -119,12 +120,11 @@ def _write_in_torch(network: torch.nn.Module, tokens: int) -> None:
 
 
 def _growth(model: seqloom.Model) -> float:
-    """Each is the time for the next hundred tokens."""
-    early, late = [], []
-    for _ in range(_ROUNDS):
-        stream = model.open_stream()
-        _write(stream, 100)
-        early.append(timed(_write, stream, 100)[1])
-        _write(stream, 9800)
-        late.append(timed(_write, stream, 100)[1])
-    return min(late) / min(early)
+    """The time for the next hundred tokens. Early and late take turns, so that the machine's slow spells hit both."""
+    long, ratios = model.open_stream(), []
+    _write(long, 10_000)
+    for _ in range(_GROWTH_ROUNDS):
+        short = model.open_stream()
+        _write(short, 100)
+        ratios.append(timed(_write, long, 100)[1] / timed(_write, short, 100)[1])
+    return median(ratios)
