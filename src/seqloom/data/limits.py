@@ -5,6 +5,8 @@ from seqloom.errors import InputError
 LONGEST_RECORD = 30_000_000
 """Characters in a line, a row, a sentence or a file that is one text."""
 LONGEST_LABEL = 500
+MOST_COLUMNS = 16_384
+"""As in Excel."""
 DEEPEST_JSON = 100
 MOST_EXPANSION = 200
 """How many times its own size a compressed file may grow to. Real text grows about three to twenty times."""

@@ -19,6 +19,7 @@ from seqloom.data.formats.fields import (
     join_texts,
     read_labels,
 )
+from seqloom.data.limits import MOST_COLUMNS
 from seqloom.errors import InputError
 
 ROWS_ABOVE_HEADER = 20
@@ -70,6 +71,8 @@ class Layout:
 
 def find_header(top: list[Cells], origin: Origin, place: Callable[[int], str]) -> Layout | None:
     """The row, below any title, that most surely names the columns."""
+    if (wide := next((index for index, cells in enumerate(top) if len(cells) > MOST_COLUMNS), None)) is not None:
+        top = top[:wide]  # a long text may hold that many commas, but no header does
     if positions := _positions(origin):
         return _by_position(top, *positions)
     found = []
@@ -82,7 +85,7 @@ def find_header(top: list[Cells], origin: Origin, place: Callable[[int], str]) -
 
 def infer_layout(sample: list[Cells], origin: Origin) -> Layout | None:
     """For a table with no header: one column of a few short values that repeat, and prose in all the others."""
-    rows = [cells for cells in sample if _filled(cells)]
+    rows = [cells for cells in sample if len(cells) <= MOST_COLUMNS and _filled(cells)]
     if origin.reading.text_columns or origin.reading.label_column or len({len(cells) for cells in rows}) != 1:
         return None
     columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
