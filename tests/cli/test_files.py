@@ -163,7 +163,7 @@ def test_odd_characters_pass_through_every_command(command, tmp_path):
     rows = [{"text": f"Ada {text}", "spans": [[0, 3, "P\ud800\x1b"]]} for text in texts]
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     for arguments in (
-        "train tag a.jsonl --out m --vectors none --encoder bag --epochs 1 --set width=8 --set batch_tokens=9000",
+        "train tag a.jsonl --out m --vectors none --encoder bag --epochs 1 --set width=8 --set window=24",
         "check tag a.jsonl",
         "evaluate m a.jsonl --errors errors.parquet",
         "predict m a.jsonl --out b.csv",

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from seqloom import InputError
@@ -48,6 +49,12 @@ def test_every_tool_gives_the_same_span(read, row):
     assert marked(read("a.jsonl", lines(row), "tag")) == PLACE
 
 
+def test_rows_from_a_data_frame():
+    row = {0: "index", "tokens": np.array(TEXT.split()), "ner_tags": np.array([0, 0, 1, 2]), "id": np.float64("nan")}
+    corpus = load_corpus([row], Reading(label_names=["O", "B-LOC", "I-LOC"]), "tag")
+    assert (marked(corpus), corpus.examples[0].id) == (PLACE, None)
+
+
 def test_numbered_tags_take_names_from_a_list_or_a_file(read, write):
     names = ["O", "B-LOC", "I-LOC"]
     files = write("names.txt", "\ufeff" + "\r\n".join(names) + "\r\n"), write("names.json", json.dumps(names))
@@ -69,6 +76,8 @@ def test_a_rejected_prodigy_label_is_a_negative(read):
     rows = [{"text": answer, "label": "DOC", "answer": answer} for answer in ("accept", "reject", "ignore")]
     corpus = read("a.jsonl", lines(*rows), "classify")
     assert (classes(corpus), corpus.multi_label) == ([("accept", "DOC"), ("reject",)], True)
+    others = [row | {"topic": "T"} for row in rows]
+    assert classes(read("a.jsonl", lines(*others), "classify", label_column="topic")) == [("accept", "T")]
     choices = [{"text": answer, "accept": ["A"], "answer": answer} for answer in ("accept", "reject")]
     corpus = read("a.jsonl", lines(*choices), "classify")
     assert (classes(corpus), corpus.multi_label) == ([("accept", "A")], False)

@@ -48,8 +48,8 @@ def test_long_texts_that_annotate_only_some_types_do_not_teach_that_others_are_a
     model = seqloom.train("tag", rows, dev=samples.entity_rows(30, seed=1), **TINY)
     assert model.evaluate(samples.entity_rows(50, seed=2)).labels["PER"].recall > 0.9
     messages = capsys.readouterr().err
-    assert "whole of it: 1, at row 41" in messages
-    assert "not learned: 1, at row 41" in messages
+    assert "cut a word or number: 1, at row 41" in messages
+    assert "overlap a longer one: 1, at row 41" in messages
 
 
 def test_two_rows_train_with_a_warning():

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqloom.data.bootstrap import intervals, label_intervals
-from seqloom.data.example import Example, Span
+from seqloom.data.example import Example, Span, mentions
 from seqloom.data.metrics import Evaluation, Item, judged, label_of, perplexity
 
 RULES = {
@@ -122,23 +122,26 @@ def _mistakes(decisions: list[_Decision]) -> Iterator[dict[str, Any]]:
         for example, expected, predicted, score in wrong:
             yield _mistake(example, expected, predicted, score, example.text)
         return
-    group: list[tuple[Span, _Decision]] = []
+    group: list[_Decision] = []
     end = 0
-    for span, decision in sorted(((each.expected or each.predicted, each) for each in wrong), key=lambda pair: pair[0]):  # type: ignore[arg-type,return-value]
-        assert isinstance(span, Span)
-        if group and span.start >= end:
+    for decision in sorted(wrong, key=_span_of):
+        if group and _span_of(decision).start >= end:
             yield _span_mistake(group, end)
             group = []
-        group.append((span, decision))
-        end = max(end, span.end)
+        group.append(decision)
+        end = max(end, _span_of(decision).end)
     yield _span_mistake(group, end)
 
 
-def _span_mistake(group: list[tuple[Span, _Decision]], end: int) -> dict[str, Any]:
-    start, example = group[0][0].start, group[0][1].example
-    expected = mentions(example.text, [each.expected for _, each in group if isinstance(each.expected, Span)])
-    predicted = mentions(example.text, [each.predicted for _, each in group if isinstance(each.predicted, Span)])
-    score = max((each.score for _, each in group if each.score is not None), default=None)
+def _span_of(decision: _Decision) -> Span:
+    return cast(Span, decision.expected or decision.predicted)
+
+
+def _span_mistake(group: list[_Decision], end: int) -> dict[str, Any]:
+    start, example = _span_of(group[0]).start, group[0].example
+    expected = mentions(example.text, [each.expected for each in group if isinstance(each.expected, Span)])
+    predicted = mentions(example.text, [each.predicted for each in group if isinstance(each.predicted, Span)])
+    score = max((each.score for each in group if each.score is not None), default=None)
     context = example.text[max(start - _CONTEXT, 0) : end + _CONTEXT]
     return _mistake(example, expected or None, predicted or None, score, context) | {"start": start, "end": end}
 
@@ -146,8 +149,3 @@ def _span_mistake(group: list[tuple[Span, _Decision]], end: int) -> dict[str, An
 def _mistake(example: Example, expected: Any, predicted: Any, score: float | None, text: str) -> dict[str, Any]:
     answers = {"score": score, "expected": expected, "predicted": predicted}
     return answers | {"text": text, "place": example.place, "id": example.id}
-
-
-def mentions(text: str, spans: Sequence[Span]) -> str:
-    """For a person to read: 'Ada [PER]; New York [LOC]'."""
-    return "; ".join(f"{text[start:end]} [{label}]" for start, end, label in spans)

@@ -51,3 +51,8 @@ class Example:
         """Our tokens. Tags `per_word` need a token edge wherever a given word ends."""
         cuts = [end for _, end in self.words] if per_word and self.words else ()
         return tokenize(self.text, cuts=cuts, real_spacing=self.real_spacing)
+
+
+def mentions(text: str, spans: Sequence[Span]) -> str:
+    """For a person to read: 'Ada [PER]; New York [LOC]'."""
+    return "; ".join(f"{text[start:end]} [{label}]" for start, end, label in spans)

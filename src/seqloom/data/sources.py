@@ -32,8 +32,15 @@ def read_file(path: Path, reading: Reading) -> Iterator[Example]:
 
 def read_rows(rows: Iterable[Any], origin: Origin, *, called: str = "row") -> Iterator[Example]:
     for number, row in enumerate(rows, 1):
-        if example := row if isinstance(row, Example) else row_to_example(row, f"{called} {number}", origin):
+        if example := row if isinstance(row, Example) else row_to_example(_plain(row), f"{called} {number}", origin):
             yield example
+
+
+def _plain(row: Any) -> Any:
+    """A data frame's rows hold NumPy arrays and numbers where JSON's hold lists and plain ones."""
+    if not isinstance(row, Mapping):
+        return row
+    return {str(key): value.tolist() if hasattr(value, "tolist") else value for key, value in row.items()}
 
 
 def items_of(source: Source) -> list[FilePath | Mapping[str, Any]]:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, tee
 from typing import Any
 
-from seqloom.data.diagnosis import mentions
-from seqloom.data.example import Example
+from seqloom.data.example import Example, mentions
 from seqloom.data.formats.tables import Row, Table
 from seqloom.data.writers.tables import Sheet
 from seqloom.errors import InputError

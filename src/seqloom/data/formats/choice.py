@@ -11,9 +11,10 @@ from seqloom.data.formats.columns import read_columns
 from seqloom.data.formats.delimited import open_delimited
 from seqloom.data.formats.excel import open_excel
 from seqloom.data.formats.folders import files_in, read_folders
+from seqloom.data.formats.headers import SAMPLE_ROWS
 from seqloom.data.formats.parquet import open_parquet
 from seqloom.data.formats.rows import read_json
-from seqloom.data.formats.tables import SAMPLE_ROWS, Table
+from seqloom.data.formats.tables import Table
 from seqloom.errors import InputError, offer
 
 

@@ -6,18 +6,8 @@ from itertools import chain, islice
 
 from seqloom.data.files import DataFile
 from seqloom.data.findings import quote
-from seqloom.data.formats.tables import (
-    ROWS_ABOVE_HEADER,
-    SAMPLE_ROWS,
-    Cells,
-    Layout,
-    Row,
-    Table,
-    find_header,
-    infer_layout,
-    no_header,
-    to_example,
-)
+from seqloom.data.formats.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, find_header, infer_layout, no_header
+from seqloom.data.formats.tables import Cells, Layout, Row, Table, to_example
 from seqloom.data.limits import LONGEST_RECORD, too_long
 from seqloom.errors import InputError
 

@@ -12,16 +12,8 @@ from zipfile import ZipFile
 from seqloom.data.files import DataFile, reading_from
 from seqloom.data.findings import quote
 from seqloom.data.formats.fields import as_text, find_field
-from seqloom.data.formats.tables import (
-    SAMPLE_ROWS,
-    Layout,
-    Row,
-    Table,
-    find_header,
-    infer_layout,
-    no_header,
-    to_example,
-)
+from seqloom.data.formats.headers import SAMPLE_ROWS, find_header, infer_layout, no_header
+from seqloom.data.formats.tables import Layout, Row, Table, to_example
 from seqloom.data.limits import check_expansion
 from seqloom.errors import InputError, offer
 

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from seqloom.data.reading import Reading
 from seqloom.errors import InputError
+
+Keyed = Mapping[Any, Any]
 
 _PLAINLY_TEXT = ("text", "文本")
 _PLAINLY_LABEL = ("label", "labels", "標籤", "标签")
@@ -78,6 +80,13 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, bool | list | dict) else str(value)
+
+
+def list_at(row: Keyed, key: str | None, place: str) -> list[Any]:
+    value = row.get(key)
+    if not isinstance(value, list | tuple | None):
+        raise InputError(f"{place}: '{key}' holds {value!r:.60}. Write it as a list.")
+    return list(value or ())
 
 
 def whole_number(given: Any) -> int | None:

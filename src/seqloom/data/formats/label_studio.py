@@ -7,11 +7,9 @@ from typing import Any
 from seqloom.data.example import Example
 from seqloom.data.files import Origin
 from seqloom.data.findings import quote
-from seqloom.data.formats.fields import as_text, find_texts, join_texts, read_labels
+from seqloom.data.formats.fields import Keyed, as_text, find_texts, join_texts, read_labels
 from seqloom.data.formats.spans import read_spans
 from seqloom.errors import InputError
-
-Keyed = Mapping[Any, Any]
 
 _KINDS = {"tag": "labels", "classify": "choices"}
 

@@ -7,14 +7,15 @@ from typing import Any
 from seqloom.data.example import Example
 from seqloom.data.files import DataFile, Origin
 from seqloom.data.findings import quote
-from seqloom.data.formats import label_studio
+from seqloom.data.formats import label_studio, prodigy
 from seqloom.data.formats.fields import (
+    Keyed,
     as_text,
-    clean_labels,
     find_field,
     find_label,
     find_texts,
     join_texts,
+    list_at,
     read_labels,
 )
 from seqloom.data.formats.json_values import read_values
@@ -22,11 +23,8 @@ from seqloom.data.formats.spans import SPAN_SHAPE, read_spans
 from seqloom.errors import InputError
 from seqloom.text.tokens import join_words, locate_words
 
-Keyed = Mapping[Any, Any]
-
 _TAG_KEYS = ("tags", "ner_tags", "labels", "label", "upos", "pos_tags")
-_SPAN_KEYS = ("spans", "entities", "label", "labels")
-_PRODIGY_ANSWERS = ("accept", "reject", "ignore")
+_SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
 _BOTH_KEYS = "'spans', nor 'tokens' with 'tags'"
 
 
@@ -50,15 +48,16 @@ def row_to_example(row: Any, place: str, origin: Origin) -> Example | None:
     example = _read_text(row, place, origin)
     if origin.task is None:
         return example
-    answer = row.get("answer") if row.get("answer") in _PRODIGY_ANSWERS else None
-    if answer and origin.reading.label_column != "answer":
-        origin.recognised["shape"] = "Prodigy"
-        return _with_prodigy_answer(example, row, answer, origin)
+    if prodigy.is_answered(row) and origin.reading.label_column != "answer":
+        if origin.reading.label_column in (None, "label", "accept", "spans"):
+            return prodigy.with_answer(example, row, origin)
+        if not prodigy.accepted(example, row, origin):
+            return None
     return _with_spans(example, row, origin) if origin.task == "tag" else _with_labels(example, row, origin)
 
 
 def _read_text(row: Keyed, place: str, origin: Origin) -> Example:
-    reading, names = origin.reading, list(map(str, row))
+    reading, names = origin.reading, list(row)
     keys = find_texts(names, reading, place)
     if not keys and not reading.text_columns and isinstance(row.get("data"), str):
         keys = ["data"]  # older doccano
@@ -105,28 +104,9 @@ def _words(row: Keyed, key: str | None, place: str) -> list[str] | None:
     return _strings(row, key, place)
 
 
-def _with_prodigy_answer(example: Example, row: Keyed, answer: str, origin: Origin) -> Example | None:
-    """A rejected label is a negative. A rejected choice or set of spans says only that it was wrong somewhere."""
-    asked = as_text(row.get("label")).strip() if origin.task == "classify" and not row.get("accept") else ""
-    if asked and answer != "ignore":
-        return replace(example, labels=(asked,) * (answer == "accept"), multi_label=True, annotated=frozenset([asked]))
-    if answer != "accept":
-        origin.findings.add("not_accepted", example.place, quote(example.text))
-        return None
-    if origin.task == "tag":
-        # The "ner" view asks about one span alone, so the rest of its text is not known to be free of entities.
-        partial = frozenset[str]() if row.get("_view_id") == "ner" else None
-        return replace(
-            example, spans=read_spans(_list(row, "spans", example.place), example, origin), annotated=partial
-        )
-    labels = clean_labels(map(as_text, _list(row, "accept", example.place)))
-    several = isinstance(config := row.get("config"), Mapping) and config.get("choice_style") == "multiple"
-    return replace(example, labels=labels, multi_label=several or len(labels) > 1)
-
-
 def _with_spans(example: Example, row: Keyed, origin: Origin) -> Example:
     place, chosen = example.place, origin.reading.label_column
-    names = [str(key) for key, value in row.items() if value is not None]
+    names = [key for key, value in row.items() if value is not None]
     flat = [name for name in names if isinstance(row[name], list | tuple) and all(map(_is_single, row[name]))]
     tags_key = find_field(flat, [chosen] if chosen else _TAG_KEYS) if example.words is not None else None
     spans_key = find_field((name for name in names if name != tags_key), [chosen] if chosen else _SPAN_KEYS)
@@ -149,7 +129,7 @@ def _with_spans(example: Example, row: Keyed, origin: Origin) -> Example:
         raise InputError(
             f"{place}: found {sum(map(bool, tags))} tags for {len(example.words or ())} tokens. Give one tag for each."
         )
-    given = None if spans_key is None else _list(row, spans_key, place)
+    given = None if spans_key is None else list_at(row, spans_key, place)
     return replace(
         example,
         tags=tags,
@@ -161,7 +141,7 @@ def _with_spans(example: Example, row: Keyed, origin: Origin) -> Example:
 
 def _with_labels(example: Example, row: Keyed, origin: Origin) -> Example:
     place, reading = example.place, origin.reading
-    key = find_label(list(map(str, row)), reading, place)
+    key = find_label(list(row), reading, place)
     if key is None:
         origin.unlabelled = origin.unlabelled or InputError(
             f"{place}: the row has no '{reading.label_column or 'label'}' (its keys: {_listed(row)}). "
@@ -181,7 +161,8 @@ def _with_labels(example: Example, row: Keyed, origin: Origin) -> Example:
     labels, multi_label = read_labels(list(map(as_text, values)), reading)
     # doccano writes even a single class as a list, under "label".
     multi_label |= values is value and key.lower() != "label"
-    return replace(example, labels=labels, multi_label=multi_label, annotated=_annotated(row, place), score=_score(row))
+    annotated = _annotated(row, place) if multi_label else None
+    return replace(example, labels=labels, multi_label=multi_label, annotated=annotated, score=_score(row))
 
 
 def _is_single(value: Any) -> bool:
@@ -203,15 +184,8 @@ def _listed(keys: Any) -> str:
     return f"{', '.join(map(str, keys)) or 'none':.300}"
 
 
-def _list(row: Keyed, key: str | None, place: str) -> list[Any]:
-    value = row.get(key)
-    if not isinstance(value, list | tuple | None):
-        raise InputError(f"{place}: '{key}' holds {value!r:.60}. Write it as a list.")
-    return list(value or ())
-
-
 def _strings(row: Keyed, key: str | None, place: str) -> list[str]:
-    values = _list(row, key, place)
+    values = list_at(row, key, place)
     if not all(isinstance(value, str) for value in values):
         raise InputError(f"{place}: '{key}' holds {values!r:.60}. Write it as a list of strings.")
     return values
