@@ -37,6 +37,10 @@ def require_segmenter() -> None:
     require_extra("Cutting Chinese into words", "chinese", ["rjieba", "opencc"])
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def offer(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choice nearest to a mistyped word, or else lists them all."""
     names = list(choices)

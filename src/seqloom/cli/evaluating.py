@@ -12,7 +12,7 @@ from seqloom.cli import options
 from seqloom.cli.output import check_rows_file, print_json, print_rich, results, write_json_lines
 from seqloom.data.writers.tables import Sheet, is_table, write_table
 from seqloom.display import evaluation_report, printable, warn
-from seqloom.errors import InputError, writing
+from seqloom.errors import InputError, counted, writing
 from seqloom.runtime.staging import staged_file
 
 
@@ -51,7 +51,7 @@ def evaluate(
             print_rich(*evaluation_report(evaluation))
     if errors is not None:
         count = len(evaluation.mistakes or ())
-        print(f"Saved {printable(str(errors))}: {count:,} mistake{'s' * (count != 1)}.", file=sys.stderr)
+        print(f"Saved {printable(str(errors))}: {counted(count, 'mistake')}.", file=sys.stderr)
     for warning in evaluation.warnings:
         warn(warning)
 

@@ -18,7 +18,7 @@ from seqloom.data.reading import Reading
 from seqloom.data.sources import examples_of
 from seqloom.data.writers.tables import is_table, write_table
 from seqloom.display import printable, warn
-from seqloom.errors import InputError, writing
+from seqloom.errors import InputError, counted, writing
 from seqloom.runtime.model import CHUNK_TEXTS, Model, truncation_report
 from seqloom.runtime.staging import staged_file
 from seqloom.runtime.tabulating import as_table, with_results
@@ -91,6 +91,6 @@ def predict(
                 write_table(with_results(table, predictor, run), unfinished)
             else:
                 write_json_lines((result.to_dict() for result in run(examples_of(opened))), unfinished)
-        print(f"Saved {printable(str(out))}: {run.texts:,} row{'s' * (run.texts != 1)}.", file=sys.stderr)
+        print(f"Saved {printable(str(out))}: {counted(run.texts, 'row')}.", file=sys.stderr)
     if run.texts_cut:
         warn(truncation_report(run.tokens_dropped, run.texts_cut))

@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from seqloom.display.terminal import number_table, printable
+from seqloom.errors import counted
 
 _MOST_LABELS = 40
 _NOT_DETAILS = ("name", "examples", "format", "shape")
@@ -27,7 +28,7 @@ def reading_summary(file: dict[str, Any]) -> str:
         if key not in _NOT_DETAILS
     ]
     count = file["examples"]
-    return printable(f"{file['name']}: {count:,} text{'s' * (count != 1)}; {', '.join([kind, *details])}.")
+    return printable(f"{file['name']}: {counted(count, 'text')}; {', '.join([kind, *details])}.")
 
 
 def check_report(report: dict[str, Any], *, cases: int) -> Iterator[Table | Text | str]:
@@ -50,12 +51,12 @@ def check_report(report: dict[str, Any], *, cases: int) -> Iterator[Table | Text
         yield from [f"  and {finding['count'] - len(shown):,} more"] * (0 < len(shown) < finding["count"])
         yield ""
     problems = sum(not finding["harmless"] for finding in report["findings"])
-    yield f"Found {problems} kind{'s' * (problems != 1)} of problem." if problems else "Found no problem."
+    yield f"Found {counted(problems, 'kind')} of problem." if problems else "Found no problem."
 
 
 def _label_counts(splits: dict[str, dict[str, Any]]) -> Table:
     labels = list(dict.fromkeys(label for split in splits.values() for label in split["labels"]))
-    table = number_table(f"{len(labels):,} label{'s' * (len(labels) != 1)}", *splits)
+    table = number_table(counted(len(labels), "label"), *splits)
     half = _MOST_LABELS // 4
     for label in labels if len(labels) <= _MOST_LABELS else [*labels[:half], None, *labels[-half:]]:
         if label is None:

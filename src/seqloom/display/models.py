@@ -7,6 +7,7 @@ from rich.table import Table
 from seqloom.data.metrics import Evaluation
 from seqloom.display.scores import headline, score_tables
 from seqloom.display.terminal import printable
+from seqloom.errors import counted
 
 
 def kept_epoch(training: dict[str, Any]) -> str:
@@ -41,9 +42,7 @@ def info_table(info: dict[str, Any]) -> Table:
         "vocabulary": f"{info['vocabulary']:,}" if language else "",
         "encoder": f"{info['encoder']}, {'causal' if info['causal'] else 'not causal'}",
         "output width": str(info["output_width"]),
-        "receptive field": f"{field:,} token{'s' * (field != 1)}"
-        if field
-        else f"the whole {'text' if language else 'window'}",
+        "receptive field": counted(field, "token") if field else f"the whole {'text' if language else 'window'}",
         "vectors": ", ".join(info["vectors"]) or info["settings"].get("vectors", ""),
         "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
         "size": f"{info['bytes'] / 1e6:.1f} MB",

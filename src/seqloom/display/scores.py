@@ -8,6 +8,7 @@ from rich.table import Table
 
 from seqloom.data.metrics import Evaluation, perplexity
 from seqloom.display.terminal import number_table, printable
+from seqloom.errors import counted
 
 _METRIC_NAMES = {
     "f1": "F1",
@@ -97,4 +98,4 @@ def headline(evaluation: Evaluation) -> str:
         )
     scores = evaluation.to_dict()
     parts = [named_score(name, scores[name]) for name in _METRIC_NAMES if name in scores]
-    return f"{', '.join(parts)} on {evaluation.examples:,} text{'s' * (evaluation.examples != 1)}"
+    return f"{', '.join(parts)} on {counted(evaluation.examples, 'text')}"

@@ -10,7 +10,7 @@ from seqloom.data.files import Origin
 from seqloom.data.metrics import Evaluation
 from seqloom.data.reading import Reading
 from seqloom.data.sources import FilePath, Source, read_rows
-from seqloom.errors import InputError, require_extra
+from seqloom.errors import InputError, counted, require_extra
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.results import Embedded, Pooled, Result
 from seqloom.runtime.staging import staged
@@ -159,7 +159,7 @@ def describe(folder: Folder) -> dict[str, Any]:
 
 
 def truncation_report(tokens: int, texts: int) -> str:
-    return f"Truncation dropped {tokens:,} token{'s' * (tokens != 1)} from {texts:,} text{'s' * (texts != 1)}."
+    return f"Truncation dropped {counted(tokens, 'token')} from {counted(texts, 'text')}."
 
 
 def _examples(texts: Text | Iterable[Text]) -> Iterator[Example]:

@@ -18,7 +18,7 @@ from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation
 from seqloom.data.split import hold_out
 from seqloom.display import printable, reading_summary
-from seqloom.errors import InputError
+from seqloom.errors import InputError, counted
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.model import Model, truncation_report
@@ -80,8 +80,8 @@ class LabelledTask(Task[TaskNetwork]):
             dropped = [count for count in excess if count > 0]
             self.warnings.append(truncation_report(sum(dropped), len(dropped)))
         reporter.say(
-            f"Training on {len(train_examples):,} texts ({len(tokens.form_at):,} tokens) with {len(self.labels):,} "
-            f"labels; {len(dev_examples):,} texts for dev."
+            f"Training on {counted(len(train_examples), 'text')} ({counted(len(tokens.form_at), 'token')}) with "
+            f"{counted(len(self.labels), 'label')}; {counted(len(dev_examples), 'text')} for dev."
         )
         self.pretrained = self._load_vectors(tokens, reporter) if parent is None else parent.folder.pretrained()
         # Without a pretrained vector, a hidden word leaves much less to go on.

@@ -11,7 +11,7 @@ from seqloom.data.files import BYTE_ORDER_MARK, DataFile
 from seqloom.data.findings import quote
 from seqloom.data.formats.fields import LABEL_NAMES, fold
 from seqloom.data.limits import LONGEST_RECORD, too_long
-from seqloom.errors import InputError
+from seqloom.errors import InputError, counted
 from seqloom.text.tokens import is_unspaced, join_words, locate_words
 
 # "#" alone and "#hashtag" are words. In plain columns, only "# key = value" is a comment.
@@ -128,7 +128,7 @@ def _recognise_layout(rows: list[_Line], file: DataFile) -> _Layout:
             f"{file.name}: no column is called '{chosen}'. Give --label-column a number, counting from 1, "
             "or for CoNLL-U a name such as upos or xpos."
         )
-    shape = "CoNLL-U" if is_conllu else "Universal NER" if numbered else f"{columns} column{'s' * (columns != 1)}"
+    shape = "CoNLL-U" if is_conllu else "Universal NER" if numbered else counted(columns, "column")
     file.recognised |= {"shape": shape, "text": f"column {numbered + 1}"}
     file.recognised |= {} if tag is None else {"label": f"column {tag + 1}"}
     return _Layout(numbered, max(columns, (tag or 0) + 1), word=int(numbered), tag=tag)
@@ -152,7 +152,7 @@ def _words(rows: list[_Line], layout: _Layout, name: str) -> Iterator[tuple[int,
                 else "Each line holds one word and its tag; part the columns by tabs if words hold spaces."
             )
             raise InputError(
-                f"{name}:{line.number}: found {found} column{'s' * (found != 1)}, expected {layout.columns}. {advice}"
+                f"{name}:{line.number}: found {counted(found, 'column')}, expected {layout.columns}. {advice}"
             )
         if layout.numbered and not fields[0].isdigit():
             if _WORD_NUMBER.fullmatch(fields[0]):

@@ -9,7 +9,7 @@ from seqloom.data.findings import quote
 from seqloom.data.formats.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, find_header, infer_layout, no_header
 from seqloom.data.formats.tables import Cells, Layout, Row, Table, to_example
 from seqloom.data.limits import LONGEST_RECORD, too_long
-from seqloom.errors import InputError
+from seqloom.errors import InputError, counted
 
 _DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 
@@ -125,8 +125,8 @@ def _rows(records: _Records, file: DataFile) -> Iterator[Row]:
             continue  # an empty line is a row only in a table of one column
         if not blank and (len(cells) < needed or any(map(str.strip, cells[layout.width :]))):
             raise InputError(
-                f"{place}: found {len(cells)} cell{'s' * (len(cells) != 1)}, but the table has {layout.width} "
-                f"column{'s' * (layout.width != 1)}. Add what is missing, or put double quotes around a text that "
+                f"{place}: found {counted(len(cells), 'cell')}, but the table has "
+                f"{counted(layout.width, 'column')}. Add what is missing, or put double quotes around a text that "
                 f"holds a {_DELIMITERS[records.delimiter]} or a line break."
             )
         if example := to_example(cells[: layout.width], layout, place, file):
