@@ -101,8 +101,8 @@ def _recognise_layout(rows: list[_Line], file: DataFile) -> _Layout:
     """Read the layout off the first sentence."""
     fields = [line.fields() for line in rows if not line.text.startswith("#")]
     numbers = [row[0] for row in fields if len(row) >= 3 and _WORD_NUMBER.fullmatch(row[0])]
-    counted = [number for number in numbers if number.isdigit()]
-    numbered = len(numbers) == len(fields) and counted[:2] in (["1"], ["1", "2"])
+    whole = [number for number in numbers if number.isdigit()]
+    numbered = len(numbers) == len(fields) and whole[:2] in (["1"], ["1", "2"])
     columns = len(fields[0] if numbered else rows[0].fields())
     is_conllu = numbered and columns == len(_CONLLU_COLUMNS)
     if numbered and not is_conllu:
