@@ -16,7 +16,7 @@ from seqloom.errors import InputError, offer
 from seqloom.text.features import Occurrences
 from seqloom.text.windows import Windows
 from seqloom.vectors.choice import VECTOR_LIMIT, choose_sources, load_source
-from seqloom.vectors.coverage import cover
+from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
 
 _TASKS = ("tag", "classify", "lm")
 _MOST_UNKNOWN_WORDS = 20
@@ -86,6 +86,8 @@ def _vector_coverage(corpus: Corpus, setting: str) -> dict[str, Any]:
     sources = choose_sources(setting, tokens.windows.strings)
     tables = [load_source(source, width=16, limit=VECTOR_LIMIT) for source in sources]
     share, unknown = cover(tables, tokens)
+    if tables and share < LITTLE_COVERAGE:
+        corpus.findings.add("little_coverage", setting, f"{share:.1%} of the words")
     return {
         "sources": [each.source for each in tables],
         "coverage": share,

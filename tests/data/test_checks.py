@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from seqloom.checking import check
 from seqloom.data.reading import Reading
 from seqloom.text.schemes import illegal_tags, recognise_scheme
-from tests import samples
 
 
 def cases(task, data, dev=None, **reading):
@@ -100,8 +99,9 @@ def test_plain_text():
 
 
 def test_vector_coverage(vectors_folder):
-    assert "oslo" not in samples.PIECES and "saw" not in samples.PIECES
     report = check(
         "classify", labelled(("we saw Oslo, 42", "a"), ("台", "b")), None, Reading(), vectors=str(vectors_folder)
     )
     assert report["vectors"] == {"sources": ["tiny-bert"], "coverage": 0.75, "unknown": {"saw": 1}}
+    report = check("classify", labelled(("we saw it", "a")), None, Reading(), vectors=str(vectors_folder))
+    assert (report["vectors"]["coverage"], report["findings"][0]["kind"]) == (1 / 3, "little_coverage")

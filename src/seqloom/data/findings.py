@@ -68,6 +68,7 @@ KINDS = {
     "odd_characters": Kind(
         "Texts with control or broken characters", "They are read as they are. Check the export and its --encoding."
     ),
+    "little_coverage": Kind("Vectors that cover little", "Check that they are for this language and script."),
     "lost": Kind("Parts that this format cannot hold, and that were left out", "JSON Lines holds them all."),
     "duplicate": Kind("Repeated texts with the same labels", "Copies stay on one side of a held-out split.", True),
     "sorted": Kind("Files sorted by label", "Training shuffles, and holds out a fair share of each label.", True),

@@ -33,14 +33,13 @@ from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.task import NO_DEV_WARNING, Task
 from seqloom.vectors.choice import choose_sources, load_source
-from seqloom.vectors.coverage import cover
+from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
 
 TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
 Init = Parent | Pretraining | None
 
 # Past this, more dev data chooses the epoch no better, and is only missing from train.
 _MOST_HELD_OUT = 5000
-_LITTLE_COVERAGE = 0.6
 
 
 class LabelledTask(Task[TaskNetwork]):
@@ -126,7 +125,7 @@ class LabelledTask(Task[TaskNetwork]):
     def _check_vectors(self, reporter: Reporter) -> None:
         coverage = cover(self.pretrained, self.train.tokens)[0] if self.pretrained else None
         self.record = {"examples": len(self.train.examples), "coverage": coverage}
-        if coverage is not None and coverage < _LITTLE_COVERAGE:
+        if coverage is not None and coverage < LITTLE_COVERAGE:
             self.warnings.append(
                 f"The vectors cover only {coverage:.1%} of the words in the training data. Check that they are "
                 "for its language and script, or raise vector_limit."

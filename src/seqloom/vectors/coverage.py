@@ -8,6 +8,8 @@ import numpy as np
 from seqloom.text.features import ABSENT, Occurrences
 from seqloom.text.tables import Pretrained, pretrained_vectors, word_tables
 
+LITTLE_COVERAGE = 0.6
+
 
 def cover(tables: Sequence[Pretrained], tokens: Occurrences) -> tuple[float, Counter[str]]:
     """The share of the words that have a vector, leaving numbers and punctuation aside; and those with none."""
