@@ -9,22 +9,21 @@ import numpy as np
 from seqloom.data.checks import ProseChecks, check_training_data
 from seqloom.data.corpus import Corpus, count_labels, labels_of, load_corpus
 from seqloom.data.example import Example
+from seqloom.data.files import no_text
 from seqloom.data.findings import Findings
 from seqloom.data.reading import Reading
 from seqloom.data.sources import Source, open_source
-from seqloom.errors import InputError, offer
+from seqloom.errors import InputError, check_task
 from seqloom.text.features import Occurrences
 from seqloom.text.windows import Windows
 from seqloom.vectors.choice import VECTOR_LIMIT, choose_sources, load_source
 from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
 
-_TASKS = ("tag", "classify", "lm")
 _MOST_UNKNOWN_WORDS = 20
 
 
 def check(task: str, data: Source, dev: Source | None, reading: Reading, *, vectors: str | None) -> dict[str, Any]:
-    if task not in _TASKS:
-        raise InputError(f"'{task}' is not a task. {offer(task, _TASKS)}")
+    check_task(task)
     findings = Findings()
     if task == "lm":
         if vectors is not None:
@@ -73,7 +72,7 @@ def _survey_prose(
             watch(example)
             own[len(example.tokenize())] += 1
         if not any(own):
-            raise InputError(f"{origin.name}: empty: there is no text in it. Check that this is the data you meant.")
+            raise no_text(origin.name)
         files.append({"name": origin.name, **origin.recognised, "examples": own.total()})
         lengths += own
     return {"files": files, "examples": lengths.total(), "tokens": _lengths(lengths)}

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 
+TASKS = ("tag", "classify", "lm")
+
 
 class InputError(ValueError):
     """A file, a setting or a model is not usable as given. The command line exits with status 2."""
@@ -31,6 +33,11 @@ def require_extra(work: str, extra: str, packages: Iterable[str]) -> None:
                 f'pip install ".[{extra}]"; from elsewhere, pip install "seqloom[{extra}] @ git+URL" '
                 "with the repository's URL."
             )
+
+
+def check_task(task: str) -> None:
+    if task not in TASKS:
+        raise InputError(f"'{task}' is not a task. {offer(task, TASKS)}")
 
 
 def require_segmenter() -> None:

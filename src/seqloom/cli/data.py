@@ -5,12 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from seqloom import checking
 from seqloom.cli import options
 from seqloom.cli.output import print_json, print_rich, results
-from seqloom.data.conversion import WRITERS, choose_target, read_for_conversion
 from seqloom.data.reading import Reading
-from seqloom.data.writers.label_studio import labelling_config
 from seqloom.data.writers.output import open_text
 from seqloom.display import check_report, printable, reading_summary, warn
 from seqloom.errors import writing
@@ -31,6 +28,8 @@ def check(
     reading: options.ReadingFlags,
 ) -> None:
     """Say how data is read, and what is wrong with it."""
+    from seqloom import checking  # it brings the hub's client, which every other command would wait for
+
     report = checking.check(task, files, dev, Reading(**reading), vectors=vectors)
     with results():
         if as_json:
@@ -54,6 +53,9 @@ def convert(
     reading: options.ReadingFlags,
 ) -> None:
     """Write data or predictions in another format."""
+    from seqloom.data.conversion import WRITERS, choose_target, read_for_conversion
+    from seqloom.data.writers.label_studio import labelling_config
+
     target = choose_target(out, to)
     with staged_file(out, overwrite=overwrite, inputs=[file]) as unfinished:
         corpus = read_for_conversion(file, Reading(**reading), task)

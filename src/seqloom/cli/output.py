@@ -9,7 +9,8 @@ from typing import Any
 
 import typer
 
-from seqloom.data.writers.output import json_line, open_text, suffix_of
+from seqloom.data.files import suffix_of
+from seqloom.data.writers.output import json_line, open_text
 from seqloom.data.writers.tables import check_writable, is_table
 from seqloom.display import console
 from seqloom.errors import InputError, writing

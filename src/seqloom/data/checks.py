@@ -9,7 +9,7 @@ from seqloom.data.corpus import Corpus, Part, count_labels, labels_of
 from seqloom.data.example import Example, Span
 from seqloom.data.findings import Findings, quote
 from seqloom.text.features import normalise
-from seqloom.text.schemes import OUTSIDE, illegal_tags, touched
+from seqloom.text.schemes import OUTSIDE, illegal_tags, longest_first
 from seqloom.text.tokens import LONGEST_TOKEN, join_words
 
 # Controls but for tabs and line breaks; halves of a pair of surrogates; private characters; the sign for a lost one.
@@ -133,18 +133,12 @@ def _check_spans(example: Example, findings: Findings) -> None:
 
     word_at = {start: index for index, (start, _) in enumerate(example.words or ())}
     tokens = example.tokenize()
-    owners: list[Span | None] = [None] * len(tokens)
-    for span in sorted(example.spans or (), key=lambda span: span.start - span.end):  # as training takes them
-        covered = touched(tokens.starts, tokens.ends, span.start, span.end)
+    for span, covered, longer in longest_first(tokens.starts, tokens.ends, example.spans or ()):
         if span.label == OUTSIDE:
             findings.add("outside_as_type", _place_of(span, example, word_at), shown(span))
-        if not covered:
-            continue
-        # Longer spans came first, so one that overlaps this one holds one of its ends.
-        if longer := owners[covered[0]] or owners[covered[-1]]:
+        if longer is not None:
             findings.add("overlap", _place_of(span, example, word_at), f"{shown(span)} and {shown(longer)}")
             continue
-        owners[covered.start : covered.stop] = [span] * len(covered)
         start, end = tokens.starts[covered[0]], tokens.ends[covered[-1]]
         if start < span.start or end > span.end:
             whole = quote(example.text[start:end])

@@ -6,14 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from seqloom.data.corpus import Corpus, Part, load_corpus
-from seqloom.data.files import STANDARD_INPUT, DataFile, display_name
+from seqloom.data.files import DataFile, display_name, is_pipe, suffix_of
 from seqloom.data.formats.choice import FORMATS, named_format
 from seqloom.data.reading import Reading
 from seqloom.data.sources import read_examples
 from seqloom.data.writers.columns import write_conll
 from seqloom.data.writers.json_lines import write_json_lines
 from seqloom.data.writers.label_studio import write_label_studio
-from seqloom.data.writers.output import suffix_of
 from seqloom.errors import InputError, offer
 
 WRITERS: dict[str, Callable[[Corpus], Iterator[str]]] = {
@@ -56,7 +55,7 @@ def _recognise_task(path: Path, reading: Reading) -> str:
     if len(tasks) < len(_TASKS):
         return tasks[0] if tasks else "none"
     advice = "Say what it holds with --task tag, classify or, for texts alone, none."
-    if path == STANDARD_INPUT or path.is_fifo():
+    if is_pipe(path):
         raise InputError(f"{display_name(path)}: a pipe can be read only once. {advice}")
     faults = {}
     for task in _TASKS:

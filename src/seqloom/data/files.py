@@ -39,14 +39,10 @@ class DataFile(Origin):
 
     def __init__(self, path: Path, reading: Reading, task: str | None = None, findings: Findings | None = None) -> None:
         super().__init__(display_name(path), reading, task, findings)
-        self.path = path
+        self.path, self.suffix = path, suffix_of(path)
         self.has_byte_order_mark = False
         self._ahead: list[str] = []
         self._rest = self._decode()
-
-    @property
-    def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
     def top(self, count: int) -> list[str]:
         """The first lines; fewer than `count` if they are very long."""
@@ -136,10 +132,23 @@ def display_name(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
+def suffix_of(path: Path) -> str:
+    """In lower case, and behind any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def no_text(name: str) -> InputError:
+    return InputError(f"{name}: empty: there is no text in it. Check that this is the data you meant.")
+
+
+def is_pipe(path: Path) -> bool:
+    return path == STANDARD_INPUT or path.is_fifo()
+
+
 def refuse_pipes(paths: Iterable[Path]) -> None:
     """For work that reads its input several times."""
     for path in paths:
-        if path == STANDARD_INPUT or path.is_fifo():
+        if is_pipe(path):
             raise InputError(
                 f"{display_name(path)}: a pipe can be read only once, and this reads again. Save it first."
             )

@@ -47,15 +47,26 @@ def items_of(source: Source) -> list[FilePath | Mapping[str, Any]]:
     return [source] if isinstance(source, str | PathLike) else list(source)
 
 
+def files_of(source: Source) -> list[Path | list[Mapping[str, Any]]]:
+    """Rows in memory count as one file."""
+    items = items_of(source)
+    paths = [Path(item) for item in items if isinstance(item, str | PathLike)]
+    rows = [item for item in items if not isinstance(item, str | PathLike)]
+    return [*paths, rows] if rows or not paths else [*paths]
+
+
+def open_examples(
+    file: Path | list[Mapping[str, Any]], reading: Reading, task: str | None = None, findings: Findings | None = None
+) -> tuple[Origin, Iterator[Example]]:
+    """Nothing is read until the examples are."""
+    if isinstance(file, Path):
+        opened = DataFile(file, reading, task, findings)
+        return opened, read_examples(opened)
+    origin = Origin("the given rows", reading, task, findings)
+    return origin, read_rows(file, origin)
+
+
 def open_source(
     source: Source, reading: Reading, task: str | None, findings: Findings
 ) -> Iterator[tuple[Origin, Iterator[Example]]]:
-    """Each file with its examples; rows in memory count as one file."""
-    items = items_of(source)
-    for path in (Path(item) for item in items if isinstance(item, str | PathLike)):
-        file = DataFile(path, reading, task, findings)
-        yield file, read_examples(file)
-    rows = [item for item in items if not isinstance(item, str | PathLike)]
-    if rows or not items:
-        origin = Origin("the given rows", reading, task, findings)
-        yield origin, read_rows(rows, origin)
+    return (open_examples(file, reading, task, findings) for file in files_of(source))

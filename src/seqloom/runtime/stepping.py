@@ -22,7 +22,7 @@ class Stepper:
     def __init__(self, folder: Folder, *, threads: int) -> None:
         graph = folder.manifest.graphs["encoder"]
         self.table: Floats = folder.tensors["embedding.weight"]
-        self._path, self._threads = folder.path / graph["file"], threads
+        self._path = folder.path / graph["file"]
         self._state_names = graph["inputs"][1:]
         self._next_names = [f"next_{name}" for name in self._state_names]
         self._initial = [folder.tensors[name] for name in self._state_names]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from seqloom.text.tokens import Extent
 
@@ -17,6 +17,7 @@ PER_WORD = "per-word"
 _PREFIXED = re.compile(r"([BIMELSU])[-_](.+)", re.DOTALL)
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _UNTYPED = "SPAN"
+_Span = TypeVar("_Span", bound=tuple[int, int, str])
 
 
 class StrayTagError(ValueError):
@@ -103,6 +104,20 @@ def tags_to_runs(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 def touched(starts: Sequence[int], ends: Sequence[int], start: int, end: int) -> range:
     """The tokens or words, given by their sorted edges, that a stretch of characters overlaps."""
     return range(bisect_right(ends, start), bisect_left(starts, end))
+
+
+def longest_first(
+    starts: Sequence[int], ends: Sequence[int], spans: Iterable[_Span]
+) -> Iterator[tuple[_Span, range, _Span | None]]:
+    """The one rule for overlaps. Each span that touches a token, its tokens, and any longer span that took them."""
+    owners: list[_Span | None] = [None] * len(starts)
+    for span in sorted(spans, key=lambda span: span[0] - span[1]):
+        if covered := touched(starts, ends, span[0], span[1]):
+            # A longer span cannot lie within this one, so if it overlaps, it holds one of this one's ends.
+            longer = owners[covered[0]] or owners[covered[-1]]
+            if longer is None:
+                owners[covered.start : covered.stop] = [span] * len(covered)
+            yield span, covered, longer
 
 
 def spans_to_tags(

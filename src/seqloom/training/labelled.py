@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from seqloom.data.checks import check_training_data
-from seqloom.data.corpus import Corpus, labels_of
+from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation
 from seqloom.data.split import hold_out
@@ -67,7 +67,7 @@ class LabelledTask(Task[TaskNetwork]):
         self.per_word, self.multi_label = kind.per_word, kind.multi_label
         corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
         self.labels = [] if parent is None else list(parent.manifest.labels)
-        self.labels += sorted({label for each in corpus.examples for label in labels_of(each)}.difference(self.labels))
+        self.labels += sorted(count_labels(corpus.examples).keys() - self.labels)
         self.check(corpus)
         self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
         train_examples, dev_examples = self._split(corpus, dev)

@@ -13,12 +13,11 @@ import torch
 
 from seqloom.data.files import DataFile
 from seqloom.data.reading import Reading
-from seqloom.errors import InputError, offer
+from seqloom.errors import TASKS, InputError, check_task, offer
 from seqloom.nn import ENCODERS, POOLINGS, Encoder
 from seqloom.text.units import SEGMENTERS
 from seqloom.vectors.choice import VECTOR_LIMIT
 
-TASKS = ("tag", "classify", "lm")
 _TAG, _CLASSIFY, _LM, _LABELLED = ("tag",), ("classify",), ("lm",), ("tag", "classify")
 
 _LM_DEFAULTS = {"encoder": "lstm", "window": 64, "epochs": 8, "patience": 3, "batch_tokens": 1024, "adversarial": 0.0}
@@ -96,8 +95,7 @@ class Settings:
     @classmethod
     def for_task(cls, task: str, given: Mapping[str, Any]) -> "Settings":
         """Check what the user gave. Values may be text, as `--set` passes them."""
-        if task not in TASKS:
-            raise InputError(f"'{task}' is not a task. {offer(task, TASKS)}")
+        check_task(task)
         values = _defaults(task, given)
         encoder, family = values["encoder"], ENCODERS[values["encoder"]]
         options = {name: signature(family.build).parameters[name].default for name in family.options}

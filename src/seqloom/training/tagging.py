@@ -1,20 +1,19 @@
 """Learning spans: entities, or a tag for each word."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from seqloom.data.corpus import Corpus, labels_of
+from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.data.metrics import Evaluation, score_spans
 from seqloom.errors import InputError
 from seqloom.nn import CRFHead
 from seqloom.runtime.model import Model
 from seqloom.runtime.spans import find_spans
 from seqloom.runtime.tagger import Tagger, unscored
-from seqloom.text.schemes import touched
+from seqloom.text.schemes import longest_first
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch, Indices, Mask
@@ -62,10 +61,8 @@ class Tagging(LabelledTask[TaggerNetwork]):
         for example, tokens, base in zip(self.train.examples, windows.texts, windows.bounds[:-1].tolist(), strict=True):
             own = mask_at[base : base + len(tokens)]
             own[:] = tagset.size + kinds.index(example.annotated)
-            for span in sorted(example.spans or (), key=lambda span: span.start - span.end):
-                covered = touched(tokens.starts, tokens.ends, span.start, span.end)
-                # A span may have been truncated away, or overlap a longer one.
-                if covered and (own[covered.start : covered.stop] >= tagset.size).all():
+            for span, covered, longer in longest_first(tokens.starts, tokens.ends, example.spans or ()):
+                if longer is None:
                     own[covered.start : covered.stop] = tagset.encode(span.label, len(covered))
         return masks, mask_at
 
@@ -102,7 +99,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def judge(self, dev: Evaluation) -> list[str]:
         if not self.per_word:
             return [] if dev.f1 else ["The model finds none of the dev entities. Add examples, or train for longer."]
-        [(commonest, _)] = Counter(tag for example in self.train.examples for tag in labels_of(example)).most_common(1)
+        [(commonest, _)] = count_labels(self.train.examples).most_common(1)
         tags = [tag for example in self.dev.examples for tag in labels_of(example)]
         return majority_warnings(dev.accuracy, tags.count(commonest) / len(tags), commonest)
 

@@ -10,7 +10,7 @@ from seqloom.data.findings import Findings, quote
 from seqloom.data.formats.fields import as_text
 from seqloom.data.writers.output import encodable
 from seqloom.errors import InputError
-from seqloom.text.schemes import spans_to_tags, touched
+from seqloom.text.schemes import longest_first, spans_to_tags
 from seqloom.text.tokens import Extent, tokenize
 
 _WORD = re.compile(r"\S+")
@@ -53,14 +53,11 @@ def _tagged_words(example: Example, findings: Findings, *, per_word: bool) -> tu
     words = _words(example)
     starts, ends = [start for start, _ in words], [end for _, end in words]
     kept: list[Span] = []
-    taken = [False] * len(words)
-    for span in sorted(spans, key=lambda span: span.start - span.end):
-        covered = touched(starts, ends, span.start, span.end)
-        if taken[covered[0]] or taken[covered[-1]]:
-            findings.add("lost", example.place, f"{quote(example.text[span.start : span.end])}, which overlaps")
-        else:
+    for span, _, longer in longest_first(starts, ends, spans):
+        if longer is None:
             kept.append(span)
-            taken[covered.start : covered.stop] = [True] * len(covered)
+        else:
+            findings.add("lost", example.place, f"{quote(example.text[span.start : span.end])}, which overlaps")
     return words, spans_to_tags(words, sorted(kept), per_word=per_word)
 
 

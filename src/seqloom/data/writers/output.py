@@ -10,10 +10,6 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
-def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def open_text(path: Path) -> TextIO:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     # A lone surrogate comes out as \udXXX, which is also how JSON writes it.

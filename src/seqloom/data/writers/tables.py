@@ -10,10 +10,10 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from seqloom.data.files import BYTE_ORDER_MARK
+from seqloom.data.files import BYTE_ORDER_MARK, suffix_of
 from seqloom.data.formats.excel import MOST_ROWS
 from seqloom.data.formats.fields import as_text
-from seqloom.data.writers.output import encodable, open_text, suffix_of
+from seqloom.data.writers.output import encodable, open_text
 from seqloom.errors import InputError, require_extra
 
 _LONGEST_EXCEL_CELL = 32_767
