@@ -39,7 +39,6 @@ def test_tagging_corpora(corpora, file, examples, types, scheme, oddities):
         ("waimai-10k/train.csv", 11987, 2, {"sorted": 1}),
         ("ag-news/test.csv", 7600, 4, {}),
         ("thucnews-titles/test.txt", 10000, 10, {"sorted": 1}),
-        ("sst2/dev.txt", 872, 2, {}),
         ("tnews/dev.json", 10000, 15, {}),
     ],
 )
@@ -51,10 +50,7 @@ def test_classification_corpora(corpora, file, examples, labels, oddities):
 
 def test_texts_that_are_in_train_too(corpora):
     assert report_on(corpora / "crossner", "tag", "train.txt", "test.txt")["found"]["shared_text"] == 8
-    assert (
-        report_on(corpora / "trec", "classify", "train.txt", "test.txt", encoding="latin-1")["found"]["shared_text"]
-        == 10
-    )
+    assert report_on(corpora / "tnews", "classify", "train.json.gz", "dev.json")["found"]["shared_text"] == 1099
 
 
 def test_stray_types_can_be_dropped(corpora):

@@ -123,18 +123,18 @@ def test_numbers_and_truths_are_labels_too(read):
     ("name", "content", "reading"),
     [
         ("a.train", "__label__0 good film\r\n\r\nbad film __label__1\r\n" * 2, {}),
-        ("a.txt", "0 good film\n1 bad film\n" * 2, {}),
         ("a.txt", "good film\t0\nbad film\t1\n" * 2, {}),
-        ("a.txt", "pos\tgood film\nneg  bad film\n" * 2, {"format": "label-first", "relabel": {"p*": "0", "neg": "1"}}),
+        ("a.txt", "pos\tgood film\nneg\tbad film\n" * 2, {"relabel": {"p*": "0", "neg": "1"}}),
     ],
 )
 def test_lines_with_labels(read, name, content, reading):
     assert classes(read(name, content, "classify", **reading)) == [("good film", "0"), ("bad film", "1")] * 2
 
 
-def test_first_words_are_not_taken_for_labels(read):
+@pytest.mark.parametrize("lines", ["What is this ?\nWho is that ?\n", "0 good , long film\n1 bad film\n"])
+def test_first_words_are_not_taken_for_labels(read, lines):
     with pytest.raises(InputError, match="found no header"):
-        read("a.txt", "What is this ?\nWho is that ?\n" * 20, "classify")
+        read("a.txt", lines * 20, "classify")
 
 
 def test_every_line_is_a_text_to_predict_on(tmp_path):

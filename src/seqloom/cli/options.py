@@ -27,7 +27,7 @@ Command = Callable[..., None]
 _TEXT_FLAGS = {
     "format": (
         str,
-        "conll, jsonl, csv, tsv, excel, parquet, brat, folders, fasttext, label-first or text; "
+        "conll, jsonl, csv, tsv, excel, parquet, brat, folders, fasttext or text; "
         "by default, by the file's name and first lines.",
     ),
     "encoding": (str, "UTF-8 by default; cp950 for Big5, gb18030 for GBK."),

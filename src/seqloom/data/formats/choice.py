@@ -11,7 +11,6 @@ from seqloom.data.formats.columns import read_columns
 from seqloom.data.formats.delimited import open_delimited
 from seqloom.data.formats.excel import open_excel
 from seqloom.data.formats.folders import files_in, read_folders
-from seqloom.data.formats.headers import SAMPLE_ROWS
 from seqloom.data.formats.parquet import open_parquet
 from seqloom.data.formats.rows import read_json
 from seqloom.data.formats.tables import Table
@@ -42,7 +41,6 @@ FORMATS = {
     "brat": Format(read_brat, ("tag",), (".ann",)),
     "folders": Format(read_folders, ("classify",)),
     "fasttext": Format(lines.read_fasttext, ("classify",)),
-    "label-first": Format(lines.read_label_first, ("classify",)),
     "text": Format(lines.read_text, ()),
 }
 _BY_NAME = {each: name for name, format in FORMATS.items() for each in (name, *format.other_names)}
@@ -89,6 +87,4 @@ def _by_content(file: DataFile) -> str:
         return "jsonl"
     if lines.FASTTEXT_LABEL.search(first):
         return "fasttext"
-    if file.task == "tag":
-        return "conll"
-    return "label-first" if first and lines.looks_label_first(file.top(SAMPLE_ROWS)) else "csv"
+    return "conll" if file.task == "tag" else "csv"
