@@ -3,6 +3,7 @@
 import shutil
 import warnings
 import weakref
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from tempfile import mkdtemp
@@ -26,12 +27,16 @@ def load(model: FilePath, *, threads: int | None = None, truncate: int | None = 
 
 def train(
     task: str,
-    data: Source,
+    data: Source | None = None,
     /,
     *,
     dev: Source | None = None,
     out: FilePath | None = None,
     init: FilePath | Model[Any] | None = None,
+    teacher: FilePath | Model[Any] | Sequence[FilePath | Model[Any]] | None = None,
+    unlabelled: Source | None = None,
+    teacher_labels: Mapping[str, str | Sequence[str]] | None = None,
+    budget: float | None = None,
     config: FilePath | None = None,
     overwrite: bool = False,
     resume: bool = False,
@@ -46,8 +51,12 @@ def train(
     `encoding="cp950"`. They override those in the TOML file `config`. `init` is a model to go on from,
     or a language model to start a tagger or a classifier from. Without `out`, the model lives in a temporary
     folder until `model.save` copies it.
+
+    A `teacher`, or several, labels the `unlabelled` text for `budget` minutes at most. `teacher_labels` gives our
+    name for any of its labels, or "" to drop one; under the key "" it lists the types that the teacher does not know.
     """
     require_extra("Training", "train", _TRAINING_PACKAGES)
+    from seqloom.training.distillation.teaching import plan_teaching
     from seqloom.training.inheritance import Parent
     from seqloom.training.pretraining import Pretraining
     from seqloom.training.run import run
@@ -61,6 +70,7 @@ def train(
         earlier = init._folder if isinstance(init, Model) else Folder(Path(init))
         start = Pretraining(earlier) if earlier.manifest.task == "lm" != task else Parent(earlier, task)
     settings = Settings.for_task(task, options) if start is None else start.settings_for(task, options)
+    teaching = plan_teaching(task, data, teacher, unlabelled, teacher_labels, budget)
     if resume and out is None:
         raise InputError("resume: there is nothing to resume without `out`. Name the folder of the first run.")
     with writing("the temporary folder"):
@@ -73,6 +83,7 @@ def train(
             folder,
             settings=settings,
             init=start,
+            teaching=teaching,
             reading=reading,
             threads=usable_threads(threads),
             device=device,

@@ -8,14 +8,12 @@ import numpy as np
 
 from seqloom.data.checks import ProseChecks, check_training_data
 from seqloom.data.corpus import Corpus, count_labels, labels_of, load_corpus
-from seqloom.data.example import Example
+from seqloom.data.example import Example, read_tokens
 from seqloom.data.files import no_text
 from seqloom.data.findings import Findings
 from seqloom.data.reading import Reading
 from seqloom.data.sources import Source, open_source
 from seqloom.errors import InputError, check_task
-from seqloom.text.features import Occurrences
-from seqloom.text.windows import Windows
 from seqloom.vectors.choice import VECTOR_LIMIT, choose_sources, load_source
 from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
 
@@ -79,10 +77,9 @@ def _survey_prose(
 
 
 def _vector_coverage(corpus: Corpus, setting: str) -> dict[str, Any]:
-    texts = [example.tokenize(per_word=corpus.per_word) for example in corpus.examples]
-    tokens = Occurrences(Windows(texts, size=256, margin=0))
+    tokens = read_tokens(corpus.examples, per_word=corpus.per_word)
     # Which words a table has does not depend on its width, and a narrow one is quick to make.
-    sources = choose_sources(setting, tokens.windows.strings)
+    sources = choose_sources(setting, tokens)
     tables = [load_source(source, width=16, limit=VECTOR_LIMIT) for source in sources]
     share, unknown = cover(tables, tokens)
     if tables and share < LITTLE_COVERAGE:

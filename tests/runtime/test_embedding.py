@@ -6,9 +6,7 @@ import torch
 
 from seqloom import InputError
 from seqloom.runtime.lookup import Lookup
-from seqloom.text.features import Occurrences
-from seqloom.text.tokens import tokenize
-from seqloom.text.windows import Windows
+from seqloom.text.occurrences import Occurrences
 
 TEXTS = ["I live in new york", "this is a new book"]
 
@@ -23,7 +21,7 @@ def test_a_word_has_one_static_vector_and_two_contextual_ones(request, name):
 
 
 def test_each_layer_is_the_torch_networks(softmax_tagger):
-    tokens = Occurrences(Windows([tokenize(TEXTS[0])], size=24, margin=6))
+    tokens = Occurrences(TEXTS[:1])
     inputs = torch.from_numpy(Lookup(softmax_tagger._folder).embed(tokens)(np.arange(5)[None]))
     layers = softmax_tagger.to_torch().encoder.layer_outputs(inputs, torch.ones(1, 5, dtype=torch.bool))
     for layer, expected in zip((1, 2), layers, strict=True):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from seqloom.data.example import Example
-from seqloom.runtime.spans import find_spans
+from seqloom.data.example import Example, read_tokens
+from seqloom.runtime.spans import SpanFinder
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Windows
 
@@ -26,9 +26,11 @@ def markings(start, length, per_word):
 
 
 def decode(examples, scores, transitions, *, per_word=False, size=16, margin=2):
-    windows = Windows([example.tokenize(per_word=per_word) for example in examples], size=size, margin=margin)
+    tokens = read_tokens(examples, per_word=per_word)
+    windows = Windows(tokens.bounds, size=size, margin=margin)
     score = scores if callable(scores) else lambda batch: scores[batch.positions]
-    return find_spans(examples, windows, score, TagSet(LABELS, per_word=per_word), transitions)
+    finder = SpanFinder(TagSet(LABELS, per_word=per_word), transitions)
+    return finder(examples, tokens, windows, lambda batches: map(score, batches))
 
 
 @pytest.mark.parametrize("per_word", [False, True])

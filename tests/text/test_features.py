@@ -3,15 +3,14 @@ from zlib import crc32
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from seqloom.text.features import Occurrences, Vocabulary, token_keys
+from seqloom.text.features import Vocabulary, token_keys
 from seqloom.text.ngrams import NGrams
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Table
-from seqloom.text.tokens import tokenize
-from seqloom.text.windows import Windows
 
 
 def occurrences(*texts):
-    return Occurrences(Windows([tokenize(text) for text in texts], size=16, margin=2))
+    return Occurrences(texts)
 
 
 def test_keys_are_those_that_saved_models_hold():

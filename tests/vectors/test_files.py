@@ -6,9 +6,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from seqloom import InputError
-from seqloom.text.features import Occurrences
-from seqloom.text.tokens import tokenize
-from seqloom.text.windows import Windows
+from seqloom.text.occurrences import Occurrences
 from seqloom.vectors.files import read_vectors
 from seqloom.vectors.words import load_words
 
@@ -86,7 +84,7 @@ def test_each_token_gets_the_longest_phrase_that_covers_it(tmp_path):
     )
 
     def rows(texts):
-        return table.phrase_rows(Occurrences(Windows(list(map(tokenize, texts)), size=8, margin=1))).tolist()
+        return table.phrase_rows(Occurrences(texts)).tolist()
 
     phrase_of = {rows([phrase])[0]: phrase for phrase in phrases}
     texts = ["".join(rng.choices("甲乙丙", k=rng.randint(0, 12))) for _ in range(40)]

@@ -7,7 +7,7 @@ from safetensors.numpy import save_file
 from sklearn.decomposition import PCA
 
 from seqloom import InputError
-from seqloom.text.tokens import tokenize
+from seqloom.text.occurrences import Occurrences
 from seqloom.vectors.choice import choose_sources
 from seqloom.vectors.pretrained import load_table
 from tests import samples
@@ -24,7 +24,7 @@ from tests import samples
     ],
 )
 def test_the_default_suits_the_script(text, tables):
-    assert [name.rsplit("-")[-1] for name in choose_sources("auto", tokenize(text).strings)] == tables
+    assert [name.rsplit("-")[-1] for name in choose_sources("auto", Occurrences([text]))] == tables
 
 
 def test_a_word_is_the_mean_of_its_pieces_and_an_unknown_one_is_zero(vectors_folder):

@@ -51,7 +51,7 @@ def reads(*, labels: bool) -> Callable[[Command], Command]:
         def with_flags(**arguments: Any) -> None:
             reading = {name: value for name in flags if (value := arguments.pop(name)) is not None}
             if "relabel" in reading:
-                reading["relabel"] = dict(map(_parse_change, reading["relabel"]))
+                reading["relabel"] = dict(parse_change("--relabel", change) for change in reading["relabel"])
             command(**arguments, reading=reading)
 
         parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
@@ -66,8 +66,8 @@ def reads(*, labels: bool) -> Callable[[Command], Command]:
     return decorate
 
 
-def _parse_change(change: str) -> tuple[str, str]:
+def parse_change(flag: str, change: str) -> tuple[str, str]:
     old, equals, new = change.partition("=")
     if not equals:
-        raise InputError(f"--relabel {change}: there is no new name. Write OLD=NEW, or OLD= to drop the label.")
+        raise InputError(f"{flag} {change}: there is no new name. Write OLD=NEW, or OLD= to drop the label.")
     return old.strip(), new.strip()

@@ -19,7 +19,7 @@ from seqloom.data.sources import examples_of
 from seqloom.data.writers.tables import is_table, write_table
 from seqloom.display import printable, warn
 from seqloom.errors import InputError, counted, writing
-from seqloom.runtime.model import CHUNK_TEXTS, Model, truncation_report
+from seqloom.runtime.model import READ_AHEAD, Model, truncation_report
 from seqloom.runtime.staging import staged_file
 from seqloom.runtime.tabulating import as_table, with_results
 
@@ -63,7 +63,7 @@ def predict(
     min_score: Annotated[float, Option(help="Leave out spans and labels that score less than this.")] = 0,
     batch_size: Annotated[
         int, Option(min=1, help="How many texts to read ahead; 1 answers each line as it arrives.")
-    ] = CHUNK_TEXTS,
+    ] = READ_AHEAD,
     truncate: options.Truncate = None,
     threads: options.Threads = None,
     *,

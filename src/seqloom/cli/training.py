@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 from seqloom import api
 from seqloom.cli import options
@@ -18,13 +18,16 @@ from seqloom.errors import InputError, TrainingWarning
 
 _INTERRUPTED = 130
 _SETTINGS = "Settings"
+_TEACHING = "Learning from a teacher"
 
 
 @options.reads(labels=True)
 def train(
     task: options.Task,
-    files: options.DataFiles,
     out: Annotated[Path, Option(help="The folder to save the model in.")],
+    files: Annotated[
+        list[Path] | None, Argument(help="Files or folders of labelled data; for lm, plain text too.")
+    ] = None,
     dev: Annotated[Path | None, Option(help="Data to pick the best epoch on; by default a tenth is held out.")] = None,
     init: Annotated[Path | None, Option(help="A model to go on from, or a language model to start from.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model, or an unfinished run.")] = False,
@@ -32,6 +35,39 @@ def train(
     quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
     device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
     threads: options.Threads = None,
+    teacher: Annotated[
+        list[str] | None,
+        Option(
+            help="A Hugging Face model's name or folder, or a model of yours, to learn from. May be repeated.",
+            rich_help_panel=_TEACHING,
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(
+            help="Text for the teacher to label; by default, variations on the labelled text. May be repeated.",
+            rich_help_panel=_TEACHING,
+        ),
+    ] = None,
+    teacher_label: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OLD=NEW",
+            help="Your name for a teacher's label. OLD= drops one, and =NEW is a type that it lacks. May be repeated.",
+            rich_help_panel=_TEACHING,
+        ),
+    ] = None,
+    budget: Annotated[
+        float | None,
+        Option(metavar="MINUTES", help="The most that the teacher may work; 30 by default.", rich_help_panel=_TEACHING),
+    ] = None,
+    preset: Annotated[
+        str | None, Option(help="fast, balanced (the default) or accurate.", rich_help_panel=_SETTINGS)
+    ] = None,
+    int8: Annotated[
+        bool,
+        Option("--int8", help="Run the network in 8-bit integers, and say what that costs.", rich_help_panel=_SETTINGS),
+    ] = False,
     encoder: Annotated[
         str | None,
         Option(
@@ -76,6 +112,10 @@ def train(
         "dev": dev,
         "out": out,
         "init": init,
+        "teacher": teacher,
+        "unlabelled": unlabelled,
+        "teacher_labels": _parse_teacher_labels(teacher_label) if teacher_label else None,
+        "budget": budget,
         "config": config,
         "overwrite": overwrite,
         "resume": resume,
@@ -84,11 +124,12 @@ def train(
         "threads": threads,
     }
     named = {"encoder": encoder, "vectors": vectors, "freeze": freeze, "epochs": epochs, "seed": seed}
+    named |= {"preset": preset, "int8": int8 or None}
     flags |= {name: value for name, value in named.items() if value is not None}
     flags |= _parse_assignments(assignments or [], taken={*flags, *(field.name for field in fields(Reading))}) | reading
     try:
         with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
-            info = api.train(task, files, **flags).info()
+            info = api.train(task, files or None, **flags).info()
     except KeyboardInterrupt:
         print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
         raise Exit(_INTERRUPTED) from None
@@ -101,6 +142,11 @@ def train(
         )
     for warning in training["warnings"]:
         warn(warning)
+
+
+def _parse_teacher_labels(changes: list[str]) -> dict[str, Any]:
+    pairs = [options.parse_change("--teacher-label", change) for change in changes]
+    return dict(pairs) | {"": [new for old, new in pairs if not old]}
 
 
 def _parse_assignments(assignments: list[str], *, taken: set[str]) -> dict[str, str]:

@@ -61,6 +61,11 @@ class Corpus:
             )
 
 
+def corpus_of(name: str, examples: list[Example], *, per_word: bool) -> Corpus:
+    """Of examples that came from no file."""
+    return Corpus([Part(name, examples, {"scheme": PER_WORD} if per_word else {})])
+
+
 def labels_of(example: Example) -> tuple[str, ...]:
     """An example's classes, or the type of each of its spans."""
     return example.labels or tuple(span.label for span in example.spans or ())

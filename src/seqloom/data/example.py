@@ -1,9 +1,11 @@
 """The one form that every reader produces and every task consumes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from seqloom.text.occurrences import Occurrences
+from seqloom.text.tables import Floats
 from seqloom.text.tokens import Extent, Tokens, tokenize
 
 
@@ -38,6 +40,8 @@ class Example:
     multi_label: bool = False
     score: float | None = None
     """How sure a model was of these labels, or of the least sure span, if they are its prediction."""
+    soft: Floats | None = field(default=None, compare=False, repr=False)
+    """A teacher's probabilities, to learn in place of the labels: (tokens, tags), or (1, labels)."""
 
     def place_of_word(self, index: int) -> str:
         if self.word_lines is None:
@@ -48,9 +52,21 @@ class Example:
         return [self.text[start:end] for start, end in self.words or ()]
 
     def tokenize(self, *, per_word: bool = False) -> Tokens:
-        """Our tokens. Tags `per_word` need a token edge wherever a given word ends."""
-        cuts = [end for _, end in self.words] if per_word and self.words else ()
-        return tokenize(self.text, cuts=cuts, real_spacing=self.real_spacing)
+        return tokenize(self.text, cuts=self._cuts() if per_word else ())
+
+    def _cuts(self) -> list[int]:
+        """Tags for each word need a token edge wherever a given word ends."""
+        return [end for _, end in self.words or ()]
+
+
+def read_tokens(examples: Sequence[Example], *, per_word: bool, limit: int = 0) -> Occurrences:
+    """Keeps `limit` tokens of each text, if that is not 0."""
+    return Occurrences(
+        [example.text for example in examples],
+        cuts=[example._cuts() for example in examples] if per_word else (),
+        real_spacing=[example.real_spacing for example in examples],
+        limit=limit,
+    )
 
 
 def mentions(text: str, spans: Sequence[Span]) -> str:

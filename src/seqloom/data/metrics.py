@@ -7,10 +7,14 @@ from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from seqloom.data.example import Example, Span
 
 Item = str | Span
 """One answer: a class, or a span."""
+
+_CALIBRATION_BINS = 10
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Evaluation:
     accuracy: float | None = None
     macro_f1: float | None = None
     micro_f1: float | None = None
+    calibration_error: float | None = None
+    """How far the answers' scores are from their accuracy, on average over ten bins of equal count."""
     loss: float | None = None
     """Minus the mean log probability of a token, in nats."""
     perplexity: float | None = None
@@ -90,6 +96,14 @@ def score_classes(
         examples=len(examples),
         labels=labels,
     )
+
+
+def calibration_error(scores: Sequence[float], right: Sequence[bool]) -> float | None:
+    if not scores:
+        return None
+    order = np.argsort(scores, kind="stable")
+    gaps = np.array(scores)[order] - np.array(right)[order]
+    return float(sum(abs(part.sum()) for part in np.array_split(gaps, _CALIBRATION_BINS)) / len(scores))
 
 
 def score_language(log_prob: float, *, tokens: int, unknown: int, characters: int, lines: int) -> Evaluation:

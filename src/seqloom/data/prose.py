@@ -33,7 +33,7 @@ class Prose:
                 blank = not line.strip()
                 empty &= blank
                 if self._stream or not blank:
-                    yield from _blocks(line + "\n")
+                    yield from blocks(line + "\n")
         if empty:
             raise no_text(self.name)
 
@@ -42,5 +42,5 @@ def open_prose(source: Source, reading: Reading, *, stream: bool) -> list[Prose]
     return [Prose(file, reading, stream=stream) for file in files_of(source)]
 
 
-def _blocks(line: str) -> Iterable[str]:
+def blocks(line: str) -> Iterable[str]:
     return [line] if len(line) <= _LONGEST_BLOCK else (found[0] for found in _BLOCK.finditer(line))

@@ -7,6 +7,11 @@ from seqloom.data.corpus import labels_of
 from seqloom.data.example import Example
 
 
+def folded(text: str) -> str:
+    """The same for texts that differ only in case or spacing."""
+    return "".join(text.casefold().split())
+
+
 def hold_out(examples: list[Example], *, share: float, seed: int) -> tuple[list[Example], list[Example]]:
     """Split into train and dev, each in the given order.
 
@@ -15,7 +20,7 @@ def hold_out(examples: list[Example], *, share: float, seed: int) -> tuple[list[
     """
     copies: dict[str, list[int]] = defaultdict(list)
     for index, example in enumerate(examples):
-        copies["".join(example.text.casefold().split())].append(index)
+        copies[folded(example.text)].append(index)
     groups = [
         (indices, {label for index in indices for label in labels_of(examples[index])}) for indices in copies.values()
     ]

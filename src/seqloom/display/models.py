@@ -5,8 +5,8 @@ from typing import Any
 from rich.table import Table
 
 from seqloom.data.metrics import Evaluation
-from seqloom.display.scores import headline, score_tables
-from seqloom.display.terminal import printable
+from seqloom.display.scores import METRIC_NAMES, calibration_line, headline, named_score, score_tables
+from seqloom.display.terminal import number_table, printable
 from seqloom.errors import counted
 
 
@@ -20,9 +20,25 @@ def closing_summary(training: dict[str, Any]) -> list[Table | str]:
     parts = ["", *score_tables(dev, before), f"Dev: {headline(dev)}, at {kept_epoch(training)}."]
     if before is not None:
         parts.append(f"Before: {headline(before)}.")
+    if dev.calibration_error is not None:
+        parts.append(calibration_line(dev))
+    if (exact := training.get("dev_before_int8")) is not None:
+        metric = training["metric"]
+        change = 100 * (training["dev"][metric] - exact)
+        parts.append(f"int8 changes the dev score by {change:+.2f}, from {named_score(metric, exact)}.")
+    if "distillation" in training:
+        parts += ["", *_beside_teacher(training["distillation"], training["metric"]), ""]
     if training.get("coverage") is not None:
         parts.append(f"The vectors cover {training['coverage']:.1%} of the words in the training data.")
     return parts
+
+
+def _beside_teacher(record: dict[str, Any], metric: str) -> list[Table | str]:
+    table = number_table(f"on {counted(record['dev_texts'], 'dev text')}", METRIC_NAMES[metric], "texts a second", "MB")
+    for name, side in ((" + ".join(record["teachers"]), record["teacher"]), ("this model", record["student"])):
+        cells = f"{100 * side['score']:.2f}", f"{side['texts_a_second']:,.0f}", f"{side['bytes'] / 1e6:,.1f}"
+        table.add_row(printable(name), *cells)
+    return [table, f"The teacher labelled {counted(record['texts'], 'text')} in {record['minutes']:.1f} minutes."]
 
 
 def _setting_text(value: Any) -> str:
@@ -47,6 +63,7 @@ def info_table(info: dict[str, Any]) -> Table:
         "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
         "size": f"{info['bytes'] / 1e6:.1f} MB",
         "trained on": f"{read}; kept {kept_epoch(training)}",
+        "taught by": ", ".join(training.get("distillation", {}).get("teachers", ())),
         "dev": headline(Evaluation.from_dict(training["dev"])),
         "warnings": " ".join(training["warnings"]),
         "settings": " ".join(f"{name}={_setting_text(value)}" for name, value in settings.items()),

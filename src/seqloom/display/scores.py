@@ -10,7 +10,7 @@ from seqloom.data.metrics import Evaluation, perplexity
 from seqloom.display.terminal import number_table, printable
 from seqloom.errors import counted
 
-_METRIC_NAMES = {
+METRIC_NAMES = {
     "f1": "F1",
     "precision": "precision",
     "recall": "recall",
@@ -30,15 +30,23 @@ def evaluation_report(evaluation: Evaluation) -> Iterator[Table | str]:
         yield from (table, "")
     if evaluation.coverage:
         yield from (_coverage_table(evaluation), "")
+    if evaluation.calibration_error is not None:
+        yield calibration_line(evaluation)
     yield f"Rule: {evaluation.rule}"
     ranges = (
         f"{name} {low:,.4g} to {high:,.4g}"
         if evaluation.loss is not None
-        else f"{_METRIC_NAMES[name]} {100 * low:.1f} to {100 * high:.1f}"
+        else f"{METRIC_NAMES[name]} {100 * low:.1f} to {100 * high:.1f}"
         for name, (low, high) in (evaluation.intervals or {}).items()
     )
     yield f"95% intervals: {', '.join(ranges)}."
     yield headline(evaluation)
+
+
+def calibration_line(evaluation: Evaluation) -> str:
+    return (
+        f"Calibration error: {evaluation.calibration_error:.3f}, the mean gap between scores and how often they hold."
+    )
 
 
 def _confusion_table(confusion: list[dict[str, Any]]) -> Table:
@@ -82,7 +90,7 @@ def _label_table(evaluation: Evaluation, before: Evaluation | None = None) -> Ta
 def named_score(metric: str, score: float) -> str:
     if metric == "loss":
         return f"loss {score:.4f}, perplexity {perplexity(-score, 1):,.2f}"
-    return f"{_METRIC_NAMES[metric]} {100 * score:.2f}"
+    return f"{METRIC_NAMES[metric]} {100 * score:.2f}"
 
 
 def score_tables(evaluation: Evaluation, before: Evaluation | None = None) -> list[Table | str]:
@@ -97,5 +105,5 @@ def headline(evaluation: Evaluation) -> str:
             f"on {evaluation.tokens:,} tokens, {evaluation.unknown_share:.2%} of them unknown"
         )
     scores = evaluation.to_dict()
-    parts = [named_score(name, scores[name]) for name in _METRIC_NAMES if name in scores]
+    parts = [named_score(name, scores[name]) for name in METRIC_NAMES if name in scores]
     return f"{', '.join(parts)} on {counted(evaluation.examples, 'text')}"

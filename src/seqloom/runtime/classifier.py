@@ -9,12 +9,14 @@ import numpy as np
 from seqloom.data.diagnosis import Prediction
 from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation, score_classes
+from seqloom.runtime.calibration import Doubles
 from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.results import Classified, MultiLabelled, rounded
-from seqloom.text.features import Occurrences, Vocabulary
+from seqloom.text.features import Vocabulary
 from seqloom.text.ngrams import NGrams
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Windows, group_by_length
 
 
 class Classifier(Labeller[Classified | MultiLabelled]):
@@ -25,19 +27,14 @@ class Classifier(Labeller[Classified | MultiLabelled]):
             NGrams(Vocabulary(tensors["ngrams.keys"]), tensors["ngrams.rarity"]) if "ngrams.keys" in tensors else None
         )
 
-    def _logits(self, tokens: Occurrences) -> Floats:
+    def _logits(self, tokens: Occurrences, windows: Windows) -> Floats:
         """(texts, labels). The encoder sums up each window, and the head each text's windows."""
-        windows = tokens.windows
         # With nothing to read, a text gets the labels' shares in the training data.
-        logits = np.tile(self._folder.tensors["prior"], (len(windows.texts), 1))
+        logits = np.tile(self._folder.tensors["prior"], (len(windows.counts), 1))
         groups = group_by_length(windows.lengths, BATCH_TOKENS)
         if not groups:
             return logits
-        vectors_at = self._lookup.embed(tokens)
-        pooled = [
-            self._graphs["encoder"](vectors=vectors_at(batch.positions), mask=batch.mask, middle=batch.middle)
-            for batch in map(windows.batch, groups)
-        ]
+        pooled = list(self._encoder(tokens)([windows.batch(group) for group in groups]))
         summaries = np.concatenate(pooled)[np.argsort(np.concatenate(groups))]
         for texts in group_by_length(windows.counts, BATCH_TOKENS):
             own, mask = windows.of_texts(texts)
@@ -51,14 +48,19 @@ class Classifier(Labeller[Classified | MultiLabelled]):
                     logits[text] = (logits[text] + votes + self._folder.tensors["votes.bias"]) / 2
         return logits
 
+    def _probabilities(self, tokens: Occurrences, windows: Windows) -> Doubles:
+        logits = self._calibration.slope * self._logits(tokens, windows).astype(np.float64)
+        if self._manifest.multi_label:
+            return np.exp(-np.logaddexp(0, -logits))
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
+
     def _answer(
-        self, examples: Sequence[Example], tokens: Occurrences, *, min_score: float
+        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
     ) -> list[Classified | MultiLabelled]:
-        logits = self._logits(tokens).astype(np.float64)
-        multi_label = self._manifest.multi_label
-        totals = np.logaddexp(0, logits) if multi_label else np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        order = np.argsort(-logits, axis=1, kind="stable")
-        ranked = rounded(np.take_along_axis(np.exp(logits - totals), order, axis=1))
+        found, multi_label = self._probabilities(tokens, windows), self._manifest.multi_label
+        order = np.argsort(-found, axis=1, kind="stable")
+        ranked = rounded(np.take_along_axis(found, order, axis=1))
         names = np.array(self.labels, dtype=object)[order].tolist()
 
         results: list[Classified | MultiLabelled] = []

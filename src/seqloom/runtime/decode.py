@@ -3,25 +3,28 @@
 A sequence scores the sum of its tags' scores and of the transitions between them, and its probability is its
 share of exp(score) among all legal sequences. A softmax head is the case where legal transitions score zero.
 
-Arrays are laid out (time, tags, batch) here, so that each step works on the whole batch in contiguous memory.
+Many sequences are decoded at once, packed: every sequence's first step, then every second step, and so on, with the
+longest sequence first. Each step is then one slice of a (tags, tokens) array, and nothing is padding.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from seqloom.runtime.calibration import Doubles
 from seqloom.text.tables import Floats
 from seqloom.text.windows import Indices, Mask
 
-Doubles = NDArray[np.float64]
+Steps = list[tuple[slice, slice]]
+"""For each step but the first: the tokens before it that it continues, and its own."""
 
 # No tag falls further than this behind its token's best, so a forced one cannot underflow to probability 0.
 _DEEPEST = 100.0
 
 
 class Path(NamedTuple):
-    """Each is (batch, time). Tags are a Markov chain, so a span's probability is its first tag's `alone`
+    """Each has an entry for each token. Tags are a Markov chain, so a span's probability is its first tag's `alone`
     times the others' `given_previous`."""
 
     tags: Indices
@@ -29,48 +32,48 @@ class Path(NamedTuple):
     given_previous: Doubles
 
 
-def decode(scores: Floats, possible: Mask, mask: Mask, transitions: Floats) -> Path:
-    """`scores` and `possible` are (batch, time, tags); `transitions` is -inf where one tag cannot follow another."""
-    real = mask.T
-    scores = np.ascontiguousarray(scores.transpose(1, 2, 0))
-    scores = np.maximum(scores - scores.max(axis=1, keepdims=True), -_DEEPEST)
-    scores[~possible.transpose(1, 2, 0) & real[:, None]] = -np.inf
-    tags = _viterbi(scores, real, transitions)
-    alone, given_previous = _probabilities(np.exp(scores, dtype=np.float64), real, transitions, tags)
-    return Path(tags.T, alone.T, given_previous.T)
+def decode(scores: Floats, possible: Mask, going: Indices, transitions: Floats) -> Path:
+    """`scores` and `possible` are (tags, tokens), and `going` counts the sequences that reach each step.
+    `transitions` is -inf where one tag cannot follow another."""
+    edges = [0, *np.cumsum(going).tolist()]
+    own = [slice(start, stop) for start, stop in pairwise(edges)]
+    steps = [(slice(before.start, before.start + now.stop - now.start), now) for before, now in pairwise(own)]
+    scores = np.where(possible, np.maximum(scores - scores.max(axis=0), -_DEEPEST), -np.inf)
+    tags = _viterbi(scores, steps, transitions)
+    previous = np.arange(going[0], len(tags)) - np.repeat(going[:-1], going[1:])
+    return Path(tags, *_probabilities(np.exp(scores, dtype=np.float64), steps, transitions, tags, previous))
 
 
-def _viterbi(scores: Floats, real: Mask, transitions: Floats) -> Indices:
+def _viterbi(scores: Floats, steps: Steps, transitions: Floats) -> Indices:
     best = scores.copy()  # becomes the score of the best sequence that ends in each tag
-    for step in range(1, len(best)):
-        best[step] += (best[step - 1, :, None] + transitions[:, :, None]).max(axis=0)
+    for before, now in steps:
+        best[:, now] += (best[:, None, before] + transitions[:, :, None]).max(axis=0)
     # Finding the way back for the chosen tag alone is cheaper than remembering it for every tag.
-    tags = np.empty(real.shape, dtype=np.intp)
-    tags[-1] = best[-1].argmax(axis=0)
-    for step in range(len(best) - 2, -1, -1):
-        onward = np.where(real[step + 1], transitions[:, tags[step + 1]], 0)
-        tags[step] = (best[step] + onward).argmax(axis=0)
+    tags = best.argmax(axis=0)
+    for before, now in reversed(steps):
+        tags[before] = (best[:, before] + transitions[:, tags[now]]).argmax(axis=0)
     return tags
 
 
-def _probabilities(weights: Doubles, real: Mask, transitions: Floats, tags: Indices) -> tuple[Doubles, Doubles]:
-    """The forward-backward algorithm, rescaled at each step. einsum keeps BLAS and its threads out of it."""
+def _probabilities(
+    weights: Doubles, steps: Steps, transitions: Floats, tags: Indices, previous: Indices
+) -> tuple[Doubles, Doubles]:
+    """The forward-backward algorithm, rescaled at each step. `previous` is the token before each that has one."""
     moves = np.exp(transitions, dtype=np.float64)
     forward = weights.copy()  # the weight of all ways to reach each tag
-    for step in range(1, len(weights)):
-        forward[step] *= np.einsum("ij,ib->jb", moves, forward[step - 1] / forward[step - 1].sum(axis=0))
+    for before, now in steps:
+        reached = forward[:, before]
+        forward[:, now] *= moves.T @ (reached / reached.sum(axis=0))
     backward = np.ones_like(weights)  # the weight of all ways to go on from each tag
-    onward = weights.copy()  # the same with the tag's own weight, summing to one
-    for step in range(len(weights) - 1, 0, -1):
-        onward[step] *= backward[step]
-        onward[step] /= onward[step].sum(axis=0)
-        backward[step - 1] = np.where(real[step], np.einsum("ij,jb->ib", moves, onward[step]), 1)
+    onward = weights  # becomes the same with the tag's own weight, summing to one
+    for before, now in reversed(steps):
+        leaving = onward[:, now]
+        leaving *= backward[:, now]
+        leaving /= leaving.sum(axis=0)
+        backward[:, before] = moves @ leaving
 
-    def chosen(values: Doubles) -> Doubles:
-        return np.take_along_axis(values, tags[:, None], axis=1)[:, 0]
-
-    through = forward * backward
-    alone = chosen(through) / through.sum(axis=1)
-    given_previous = alone.copy()
-    given_previous[1:] = moves[tags[:-1], tags[1:]] * chosen(onward)[1:] / chosen(backward)[:-1]
+    chosen = tags, np.arange(len(tags))
+    alone = forward[chosen] * backward[chosen] / np.einsum("tn,tn->n", forward, backward)
+    given_previous, later = alone.copy(), slice(len(tags) - len(previous), None)
+    given_previous[later] = moves[tags[previous], tags[later]] * onward[chosen][later] / backward[chosen][previous]
     return alone, given_previous

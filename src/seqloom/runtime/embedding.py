@@ -10,9 +10,9 @@ from seqloom.runtime.folder import Manifest
 from seqloom.runtime.lookup import Lookup
 from seqloom.runtime.results import Embedded, Pooled, embedding_of
 from seqloom.runtime.session import Graph
-from seqloom.text.features import Occurrences
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, Batch, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Batch, Windows, group_by_length
 
 
 class WindowEmbedder:
@@ -29,28 +29,28 @@ class WindowEmbedder:
         self._width = manifest.encoder["output_width"]
         self._lookup, self._graph, self._pooled = lookup, graph, pooled
 
-    def __call__(self, examples: Sequence[Example], tokens: Occurrences) -> list[Embedded | Pooled]:
-        windows, width = tokens.windows, self._width if self._layer else self._lookup.width
+    def __call__(self, examples: Sequence[Example], tokens: Occurrences, windows: Windows) -> list[Embedded | Pooled]:
+        width = self._width if self._layer else self._lookup.width
         if self._pooled:  # summed as they come, since a long text's vectors would fill memory
             sums = np.zeros((len(examples), width))
-            for batch, states in self._states(tokens):
-                owners = np.searchsorted(windows.bounds, batch.positions[:, 0], side="right") - 1
+            for batch, states in self._states(tokens, windows):
+                owners = tokens.owners[batch.positions[:, 0]]
                 np.add.at(sums, owners, states.sum(axis=1, where=batch.middle[..., None], dtype=np.float64))
-            means = (sums / np.maximum(np.diff(windows.bounds), 1)[:, None]).astype(np.float32)
+            means = (sums / np.maximum(np.diff(tokens.bounds), 1)[:, None]).astype(np.float32)
             return [Pooled(text=each.text, id=each.id, vector=mean) for each, mean in zip(examples, means, strict=True)]
 
-        vectors = np.empty((len(tokens.form_at), width), dtype=np.float32)
-        for batch, states in self._states(tokens):
+        vectors = np.empty((len(tokens), width), dtype=np.float32)
+        for batch, states in self._states(tokens, windows):
             vectors[batch.positions[batch.middle]] = states[batch.middle]
-        return [
-            embedding_of(example, own.strings, zip(own.starts, own.ends, strict=True), its_vectors, pooled=False)
-            for example, own, its_vectors in zip(
-                examples, windows.texts, np.split(vectors, windows.bounds[1:-1]), strict=True
-            )
-        ]
+        results = []
+        for index, example in enumerate(examples):
+            extents = tokens.extents(index)
+            strings = [example.text[start:end] for start, end in extents]
+            results.append(embedding_of(example, strings, extents, vectors[tokens.of_text(index)], pooled=False))
+        return results
 
-    def _states(self, tokens: Occurrences) -> Iterator[tuple[Batch, Floats]]:
-        batches = map(tokens.windows.batch, group_by_length(tokens.windows.lengths, BATCH_TOKENS))
+    def _states(self, tokens: Occurrences, windows: Windows) -> Iterator[tuple[Batch, Floats]]:
+        batches = map(windows.batch, group_by_length(windows.lengths, BATCH_TOKENS))
         if not self._layer:
             by_form = self._lookup.static(tokens.forms)
             yield from ((batch, by_form[tokens.form_at[batch.positions]]) for batch in batches)

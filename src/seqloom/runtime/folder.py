@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,8 @@ class Manifest:
     """Where each pretrained table came from."""
     graphs: dict[str, dict[str, Any]]
     """Each graph's file, inputs and outputs."""
+    calibration: Sequence[float] = (1.0, 0.0)
+    """The slope and the shift of a `Calibration`."""
     parameters: int
     """Those that were trained; pretrained tables are not counted."""
     training: dict[str, Any]

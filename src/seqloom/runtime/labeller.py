@@ -1,26 +1,31 @@
 """What taggers and classifiers share: they read our tokens in windows, and are scored against labels."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from seqloom.data.checks import check_against, check_corpus
 from seqloom.data.corpus import load_corpus
 from seqloom.data.diagnosis import Prediction, diagnose
-from seqloom.data.example import Example
-from seqloom.data.metrics import Evaluation
+from seqloom.data.example import Example, read_tokens
+from seqloom.data.metrics import Evaluation, calibration_error, judged
 from seqloom.data.sources import Source
 from seqloom.errors import InputError
+from seqloom.runtime.calibration import Calibration
 from seqloom.runtime.embedding import WindowEmbedder
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.lookup import Lookup
 from seqloom.runtime.model import Answer, Embedder, Model, truncation_report
 from seqloom.runtime.results import Result
 from seqloom.runtime.session import Graph, usable_threads
-from seqloom.text.features import Occurrences
-from seqloom.text.windows import Windows
+from seqloom.runtime.workers import spread
+from seqloom.text.occurrences import Occurrences
+from seqloom.text.tables import Floats
+from seqloom.text.windows import Batch, Windows
 
 _Any = TypeVar("_Any", bound=Result)
 
@@ -31,10 +36,12 @@ class Labeller(Model[Answer]):
             raise InputError(f"--truncate: {truncate} tokens are too few. Give 1 or more, or leave it out.")
         super().__init__(folder)
         self._truncate = truncate
+        self._threads = usable_threads(threads)
         self._lookup = Lookup(folder)
+        self._calibration = Calibration(*folder.manifest.calibration)
+        # Whole batches run side by side, which gains more than sharing out each small product.
         self._graphs = {
-            name: Graph(folder.path / graph["file"], threads=usable_threads(threads))
-            for name, graph in folder.manifest.graphs.items()
+            name: Graph(folder.path / graph["file"], threads=1) for name, graph in folder.manifest.graphs.items()
         }
 
     def evaluate(self, data: Source, **reading: Any) -> Evaluation:
@@ -46,8 +53,21 @@ class Labeller(Model[Answer]):
         results = self._results(examples)
         if dropped := [result.dropped_tokens for result in results if result.dropped_tokens]:
             warnings.append(truncation_report(sum(dropped), len(dropped)))
-        evaluation = replace(self._score(examples, results), warnings=warnings)
+        evaluation = replace(self._assess(examples, results), warnings=warnings)
         return diagnose(evaluation, examples, list(map(self._prediction, results)), kind=self._kind)
+
+    def _assess(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation:
+        error = calibration_error(*self._outcomes(examples, results))
+        return replace(self._score(examples, results), calibration_error=error)
+
+    def _outcomes(self, examples: Sequence[Example], results: Sequence[Answer]) -> tuple[list[float], list[bool]]:
+        """The score of each answer that can be judged, and whether it is right."""
+        scores, right = [], []
+        for example, (answers, scored) in zip(examples, map(self._prediction, results), strict=True):
+            expected, predicted = judged(example, answers)
+            scores += [scored[answer] for answer in answers if answer in predicted]
+            right += [answer in expected for answer in answers if answer in predicted]
+        return scores, right
 
     def _results(self, examples: Sequence[Example]) -> list[Answer]:
         return list(self.stream(examples))  # type: ignore[arg-type]
@@ -60,18 +80,34 @@ class Labeller(Model[Answer]):
         return lambda examples: self._run(examples, embedder)
 
     def _run(
-        self, examples: Sequence[Example], answer: Callable[[Sequence[Example], Occurrences], list[_Any]]
+        self, examples: Sequence[Example], answer: Callable[[Sequence[Example], Occurrences, Windows], list[_Any]]
     ) -> list[_Any]:
-        whole = [example.tokenize(per_word=self._manifest.per_word) for example in examples]
-        kept = whole if self._truncate is None else [tokens.first(self._truncate) for tokens in whole]
-        settings = self._manifest.settings
-        results = answer(examples, Occurrences(Windows(kept, size=settings["window"], margin=settings["margin"])))
-        for result, all_tokens, read in zip(results, whole, kept, strict=True):
-            result.dropped_tokens = len(all_tokens) - len(read)
+        tokens, windows = self._read(examples)
+        results = answer(examples, tokens, windows)
+        for index in np.flatnonzero(tokens.dropped).tolist():
+            results[index].dropped_tokens = int(tokens.dropped[index])
         return results
 
+    def _read(self, examples: Sequence[Example]) -> tuple[Occurrences, Windows]:
+        tokens = read_tokens(examples, per_word=self._manifest.per_word, limit=self._truncate or 0)
+        settings = self._manifest.settings
+        return tokens, Windows(tokens.bounds, size=settings["window"], margin=settings["margin"])
+
+    def _encoder(self, tokens: Occurrences) -> Callable[[list[Batch]], Iterator[Floats]]:
+        """A function from batches of these tokens to the encoder graph's first output for each."""
+        vectors_at, graph = self._lookup.embed(tokens), self._graphs["encoder"]
+        names = self._manifest.graphs["encoder"]["inputs"]
+
+        def run(batch: Batch) -> Floats:
+            inputs = {"vectors": vectors_at(batch.positions), "mask": batch.mask, "middle": batch.middle}
+            return graph(**{name: inputs[name] for name in names})
+
+        return lambda batches: spread(run, batches, threads=self._threads, ahead=len(batches))
+
     @abstractmethod
-    def _answer(self, examples: Sequence[Example], tokens: Occurrences, *, min_score: float) -> list[Answer]: ...
+    def _answer(
+        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
+    ) -> list[Answer]: ...
 
     @abstractmethod
     def _score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation: ...

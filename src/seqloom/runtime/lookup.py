@@ -6,7 +6,8 @@ from threading import Lock
 import numpy as np
 
 from seqloom.runtime.folder import Folder
-from seqloom.text.features import Occurrences, Vocabulary, token_keys
+from seqloom.text.features import Vocabulary, token_keys
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats, pretrained_vectors, word_tables
 from seqloom.text.windows import Indices
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
@@ -14,6 +15,7 @@ from seqloom.errors import InputError, counted, require_extra
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.results import Embedded, Pooled, Result
 from seqloom.runtime.staging import staged
+from seqloom.runtime.workers import spread
 
 if TYPE_CHECKING:
     import torch
@@ -25,14 +27,18 @@ Text = str | Mapping[str, Any]
 Answer = TypeVar("Answer", bound=Result)
 Embedder = Callable[[Sequence[Example]], list[Embedded | Pooled]]
 
-# Texts are sorted into batches within a chunk, which ends at this many texts or characters.
-CHUNK_TEXTS = 2048
-CHUNK_CHARACTERS = 2**18
+READ_AHEAD = 8192
+# Texts are sorted into batches within a chunk, which ends at this many texts or characters. A thread takes a chunk.
+_CHUNK_TEXTS = 1024
+_CHUNK_CHARACTERS = 2**17
 _EMBEDDED_CHARACTERS = 2**15  # each token's result is a kilobyte
 
 
 class Model(ABC, Generic[Answer]):
     """A trained model. Get one from `seqloom.load` or `seqloom.train`."""
+
+    _threads = 1
+    """How many chunks of texts it answers at once."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -65,15 +71,14 @@ class Model(ABC, Generic[Answer]):
         return results[0] if isinstance(texts, str | Mapping) else results
 
     def stream(
-        self, texts: Text | Iterable[Text], *, batch_size: int = CHUNK_TEXTS, min_score: float = 0
+        self, texts: Text | Iterable[Text], *, batch_size: int = READ_AHEAD, min_score: float = 0
     ) -> Iterator[Answer]:
         """Results in order, reading no more than `batch_size` texts ahead."""
         if not 0 <= min_score <= 1:
             raise InputError(f"--min-score: {min_score} is not a score. Give one between 0 and 1, such as 0.8.")
         if min_score and self.task == "lm":
             raise InputError("--min-score: a language model gives no answers to leave out. Filter on its perplexity.")
-        chunks = _chunks(_examples(texts), batch_size, CHUNK_CHARACTERS)
-        return (result for chunk in chunks for result in self._predict(chunk, min_score))
+        return self._in_chunks(partial(self._predict, min_score=min_score), texts, batch_size, _CHUNK_CHARACTERS)
 
     def embed(self, texts: Text | Iterable[Text], *, layer: int = -1, pooled: bool = False) -> Any:
         """An `Embedded` with a vector for each token or, if `pooled`, a `Pooled`; for several texts, a list.
@@ -128,8 +133,19 @@ class Model(ABC, Generic[Answer]):
         if not -top - 1 <= layer <= top:
             raise InputError(f"--layer: this model has no layer {layer}. Give 0 for its static input, up to {top}.")
         embedder = self._embedder(layer % (top + 1), pooled=pooled)
-        chunks = _chunks(_examples(texts), CHUNK_TEXTS, _EMBEDDED_CHARACTERS)
-        return (result for chunk in chunks for result in embedder(chunk))
+        return self._in_chunks(embedder, texts, READ_AHEAD, _EMBEDDED_CHARACTERS)
+
+    def _in_chunks(
+        self,
+        answer: Callable[[Sequence[Example]], list[Any]],
+        texts: Text | Iterable[Text],
+        ahead: int,
+        characters: int,
+    ) -> Iterator[Any]:
+        size = max(min(ahead, _CHUNK_TEXTS), 1)
+        chunks = _chunks(_examples(texts), size, characters)
+        for results in spread(answer, chunks, threads=self._threads, ahead=max(ahead // size, 1)):
+            yield from results
 
     @abstractmethod
     def _predict(self, examples: Sequence[Example], min_score: float) -> list[Answer]: ...

@@ -1,93 +1,113 @@
 """From the scores of overlapping windows to each text's spans. Training's dev scores come this way too."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 
 from seqloom.data.example import Example
-from seqloom.runtime.decode import decode
+from seqloom.runtime.calibration import Calibration
+from seqloom.runtime.decode import Path, decode
 from seqloom.runtime.results import ScoredSpan, rounded
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.tokens import is_unspaced
 from seqloom.text.windows import BATCH_TOKENS, Batch, Indices, Windows, group_by_length
 
+Scorer = Callable[[list[Batch]], Iterable[Floats]]
+"""Gives (batch, time, tags) for each batch."""
+
 # What is known about the edge between two tokens.
-_FREE, _BREAK, _JOIN = range(3)
+FREE, BREAK, JOIN = range(3)
+
+# A step of decoding weighs every pair of tags in every window. This many such sums fit in the processor's cache,
+# and are too few for BLAS to start threads of its own.
+_STEP_SUMS = 2**18
+_DECODED_TOKENS = 2**15
 
 
-def find_spans(
-    examples: Sequence[Example],
-    windows: Windows,
-    score: Callable[[Batch], Floats],
-    tagset: TagSet,
-    transitions: Floats | None,
-) -> list[list[ScoredSpan]]:
-    """`score` gives (batch, time, tags); a CRF head also has learned `transitions`."""
-    moves = np.where(tagset.legal, 0 if transitions is None else transitions, -np.inf).astype(np.float32)
-    is_outside = np.arange(tagset.size) == tagset.outside
-    anything = np.ones(tagset.size, dtype=bool)
-    may_follow = np.stack([anything, tagset.opens, ~tagset.opens | is_outside])
-    may_precede = np.stack([anything, tagset.closes, ~tagset.closes | is_outside])
-    edges = _known_edges(examples, windows, per_word=tagset.per_word)
+class SpanFinder:
+    """A CRF head has learned `transitions`."""
 
-    count = len(windows.strings)
-    tags, alone, given_previous = np.empty(count, dtype=np.intp), np.empty(count), np.empty(count)
-    for group in group_by_length(windows.lengths, BATCH_TOKENS):
-        batch = windows.batch(group)
-        possible = may_follow[edges[batch.positions]] & may_precede[edges[batch.positions + 1]]
-        path = decode(score(batch), possible, batch.mask, moves)
-        for whole, part in zip((tags, alone, given_previous), path, strict=True):
-            whole[batch.positions[batch.middle]] = part[batch.middle]
+    def __init__(self, tagset: TagSet, transitions: Floats | None, calibration: Calibration | None = None) -> None:
+        self.tagset = tagset
+        self._calibration = calibration or Calibration()
+        self._moves = np.where(tagset.legal, 0 if transitions is None else transitions, -np.inf).astype(np.float32)
+        is_outside, anything = np.arange(tagset.size) == tagset.outside, np.ones(tagset.size, dtype=bool)
+        may_follow = np.stack([anything, tagset.opens, ~tagset.opens | is_outside], axis=1)
+        may_precede = np.stack([anything, tagset.closes, ~tagset.closes | is_outside], axis=1)
+        self._possible = (may_follow[:, :, None] & may_precede[:, None, :]).reshape(tagset.size, -1)
+        """(tags, 3 * the edge before a token + the edge after it)"""
+        self._most_windows = max(_STEP_SUMS // tagset.size**2, 8)
 
-    # Within a window every step is legal. Where two windows disagree at their seam, a new span begins.
-    begins = tagset.opens[tags] | ~tagset.legal[np.roll(tags, 1), tags]
-    begins &= edges[:-1] != _JOIN
-    firsts = np.flatnonzero(begins)
-    lasts = np.append(firsts[1:], count)[: len(firsts)] - 1
-    probabilities = np.multiply.reduceat(np.where(begins, alone, given_previous), firsts)
-    marked = tags[firsts] != tagset.outside
-    firsts, lasts = firsts[marked], lasts[marked]
-    found = list(
-        zip(
-            firsts.tolist(),
-            lasts.tolist(),
-            (tags[firsts] // 4).tolist(),
-            rounded(probabilities[marked]),
-            strict=True,
-        )
-    )
+    def __call__(
+        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, score: Scorer
+    ) -> list[list[ScoredSpan]]:
+        tagset, edges = self.tagset, known_edges(examples, tokens, per_word=self.tagset.per_word)
+        tags, alone, given_previous = self._best_path(windows, score, 3 * edges[:-1] + edges[1:])
 
-    results = []
-    ranges = pairwise(np.searchsorted(firsts, windows.bounds).tolist())
-    for example, tokens, base, (low, high) in zip(
-        examples, windows.texts, windows.bounds[:-1].tolist(), ranges, strict=True
-    ):
-        spans = []
-        for first, last, label, probability in found[low:high]:
-            start, end = tokens.starts[first - base], tokens.ends[last - base]
-            spans.append(ScoredSpan(start, end, tagset.labels[label], example.text[start:end], probability))
-        results.append(spans)
-    return results
+        # Within a window every step is legal. Where two windows disagree at their seam, a new span begins.
+        begins = tagset.opens[tags]
+        begins[1:] |= ~tagset.legal[tags[:-1], tags[1:]]
+        begins &= edges[:-1] != JOIN
+        firsts = np.flatnonzero(begins)
+        lasts = np.append(firsts[1:], len(tokens))[: len(firsts)] - 1
+        probabilities = np.multiply.reduceat(np.where(begins, alone, given_previous), firsts)
+        marked = tags[firsts] != tagset.outside
+        firsts, lasts = firsts[marked], lasts[marked]
+        spans = [
+            ScoredSpan(start, end, tagset.labels[label], examples[owner].text[start:end], probability)
+            for owner, start, end, label, probability in zip(
+                tokens.owners[firsts].tolist(),
+                tokens.starts[firsts].tolist(),
+                tokens.ends[lasts].tolist(),
+                (tags[firsts] // 4).tolist(),
+                rounded(self._calibration.of_probabilities(probabilities[marked])),
+                strict=True,
+            )
+        ]
+        return [spans[low:high] for low, high in pairwise(np.searchsorted(firsts, tokens.bounds).tolist())]
+
+    def _best_path(self, windows: Windows, score: Scorer, edges: Indices) -> Path:
+        whole = Path(np.empty(len(edges), dtype=np.intp), np.empty(len(edges)), np.empty(len(edges)))
+        for group in group_by_length(windows.lengths, _DECODED_TOKENS, most=self._most_windows):
+            group = group[::-1]
+            lengths = windows.lengths[group]
+            going = np.searchsorted(-lengths, -np.arange(lengths[0]))
+            step_starts, count = np.cumsum(going) - going, lengths.sum()
+            scores = np.empty((count, self.tagset.size), dtype=np.float32)
+            positions, middle = np.empty(count, dtype=np.intp), np.empty(count, dtype=bool)
+            parts = group_by_length(lengths, BATCH_TOKENS)
+            batches = [windows.batch(group[rows]) for rows in parts]
+            for rows, batch, scored in zip(parts, batches, score(batches), strict=True):
+                packed = (step_starts[: batch.mask.shape[1]] + rows[:, None])[batch.mask]
+                scores[packed], positions[packed] = scored[batch.mask], batch.positions[batch.mask]
+                middle[packed] = batch.middle[batch.mask]
+            possible = self._possible.take(edges[positions], axis=1)
+            path = decode(np.ascontiguousarray(scores.T), possible, going, self._moves)
+            for everywhere, here in zip(whole, path, strict=True):
+                everywhere[positions[middle]] = here[middle]
+        return whole
 
 
-def _known_edges(examples: Sequence[Example], windows: Windows, *, per_word: bool) -> Indices:
+def known_edges(examples: Sequence[Example], tokens: Occurrences, *, per_word: bool) -> Indices:
     """The edge before each position, and after the last. No span leaves its text or cuts a given word.
 
     Given Chinese words do not bind entities. Raw text has no such edges, and a corpus's own give the answers
     away, so scores that used them would promise more than the model does on raw text.
     """
-    edges = np.full(len(windows.strings) + 1, _FREE)
-    for example, tokens, base in zip(examples, windows.texts, windows.bounds[:-1].tolist(), strict=True):
-        here = slice(base, base + len(tokens))
-        if example.words is not None:
-            word_of = np.searchsorted([end for _, end in example.words], tokens.starts, side="right")
-            edges[here] = np.where(np.diff(word_of, prepend=-1), _BREAK if per_word else _FREE, _JOIN)
-            if not per_word:
-                unspaced = np.array(list(map(is_unspaced, example.word_strings())), dtype=bool)
-                edges[here][unspaced[word_of]] = _FREE
-        elif per_word:
-            edges[here] = np.where([bool(gap) for gap in tokens.gaps], _BREAK, _FREE)
-    edges[windows.bounds] = _BREAK
+    edges = np.full(len(tokens) + 1, FREE)
+    if per_word:
+        edges[:-1][tokens.spaced] = BREAK
+    if worded := [(index, example) for index, example in enumerate(examples) if example.words is not None]:
+        origins = tokens.origins.tolist()
+        ends = [origins[index] + end for index, example in worded for _, end in example.words or ()]
+        given = np.flatnonzero(np.isin(tokens.owners, [index for index, _ in worded]))
+        word_of = np.searchsorted(ends, tokens.origins[tokens.owners[given]] + tokens.starts[given], side="right")
+        edges[given] = np.where(np.diff(word_of, prepend=-1), BREAK if per_word else FREE, JOIN)
+        if not per_word and not all(example.text.isascii() for _, example in worded):
+            words = chain.from_iterable(example.word_strings() for _, example in worded)
+            edges[given[np.fromiter(map(is_unspaced, words), bool)[word_of]]] = FREE
+    edges[tokens.bounds] = BREAK
     return edges

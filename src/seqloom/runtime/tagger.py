@@ -1,6 +1,6 @@
 """Entities and parts of speech."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from seqloom.data.diagnosis import Prediction
@@ -8,13 +8,12 @@ from seqloom.data.example import Example, Span
 from seqloom.data.metrics import Evaluation, score_spans
 from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.results import ScoredSpan, Tagged
-from seqloom.runtime.spans import find_spans
-from seqloom.text.features import Occurrences
+from seqloom.runtime.spans import SpanFinder
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.schemes import OUTSIDE, spans_to_tags
-from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.tokens import Extent
-from seqloom.text.windows import Batch
+from seqloom.text.windows import Windows
 
 
 class Tagger(Labeller[Tagged]):
@@ -22,13 +21,14 @@ class Tagger(Labeller[Tagged]):
     def _tagset(self) -> TagSet:
         return TagSet(self.labels, per_word=self._manifest.per_word)
 
-    def _scorer(self, tokens: Occurrences) -> Callable[[Batch], Floats]:
-        vectors_at = self._lookup.embed(tokens)
-        return lambda batch: self._graphs["encoder"](vectors=vectors_at(batch.positions), mask=batch.mask)
+    @cached_property
+    def _find_spans(self) -> SpanFinder:
+        return SpanFinder(self._tagset, self._folder.tensors.get("head.transitions"), self._calibration)
 
-    def _answer(self, examples: Sequence[Example], tokens: Occurrences, *, min_score: float) -> list[Tagged]:
-        transitions = self._folder.tensors.get("head.transitions")
-        found = find_spans(examples, tokens.windows, self._scorer(tokens), self._tagset, transitions)
+    def _answer(
+        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
+    ) -> list[Tagged]:
+        found = self._find_spans(examples, tokens, windows, self._encoder(tokens))
         results = []
         for example, spans in zip(examples, found, strict=True):
             sure = [span for span in spans if span.score >= min_score] if min_score else spans

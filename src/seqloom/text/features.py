@@ -5,30 +5,28 @@ and their hash are part of the model format.
 """
 
 import unicodedata
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
-from seqloom.text.windows import Indices, Windows
+from seqloom.text.tokens import Translation
+from seqloom.text.windows import Indices
 
 Keys = NDArray[np.int64]
 
 ABSENT = 0
 """The key of a feature that a token lacks, and the row of a feature that a model does not know."""
-TOKEN_FEATURES = 6
 FEATURES = ("word", "shape", "prefix 2", "prefix 3", "suffix 2", "suffix 3", "spacing", "pair before", "pair after")
-"""The columns of `token_keys`, and then of `context_keys`."""
+"""The columns of `token_keys`, and then of `Occurrences.context_keys`."""
 
-_SHAPES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}
+_CATEGORIES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}
+_SHAPES = Translation(lambda char: _CATEGORIES.get(unicodedata.category(char), char))
 _LONGEST_SHAPE = 5
 _PLAIN = str.maketrans(
     {"’": "'", "‘": "'", "“": '"', "”": '"'} | dict.fromkeys(map(chr, range(0xD800, 0xE000)), "\ufffd")
 )
-_LINE_BREAK = regex.compile(r"[\n\r\v\f\x85\u2028\u2029]")
 _MIXER = np.int64(0x5851F42D4C957F2D)
 
 
@@ -41,8 +39,12 @@ def key(kind: int, text: str) -> int:
     return kind << 32 | crc32(text.encode())
 
 
-def word_key(token: str) -> int:
-    return key(1, token.lower())
+def keys_of(kind: int, texts: Iterable[str]) -> Keys:
+    return np.fromiter(map(crc32, map(str.encode, texts)), np.int64) | kind << 32
+
+
+def word_keys(tokens: Iterable[str]) -> Keys:
+    return keys_of(1, map(str.lower, tokens))
 
 
 def extend_key(keys: Keys, words: Keys) -> Keys:
@@ -52,50 +54,18 @@ def extend_key(keys: Keys, words: Keys) -> Keys:
 
 def token_keys(tokens: Sequence[str]) -> Keys:
     """(tokens, 6): each normalised token's word, shape, two prefixes and two suffixes."""
-    rows = []
-    for token in tokens:
-        lower = token.lower()
-        shape = "".join([_SHAPES.get(unicodedata.category(char), char) for char in token[:_LONGEST_SHAPE]])
-        affixes = (
-            (key(3, token[:2]), key(4, lower[:3]), key(5, lower[-2:]), key(6, lower[-3:]))
-            if len(token) > 1
-            else (ABSENT,) * 4
-        )
-        rows.append((word_key(token), key(2, shape), *affixes))
-    return np.array(rows, dtype=np.int64).reshape(-1, TOKEN_FEATURES)
-
-
-class Occurrences:
-    """The tokens of some texts, as their distinct forms and which of those stands at each position."""
-
-    def __init__(self, windows: Windows) -> None:
-        index = {token: number for number, token in enumerate(dict.fromkeys(windows.strings))}
-        self.windows = windows
-        self.forms = [normalise(token) for token in index]
-        self.form_at: Indices = np.fromiter(map(index.__getitem__, windows.strings), np.intp, len(windows.strings))
-        self.words: Keys = np.fromiter(map(word_key, self.forms), np.int64, len(self.forms))[self.form_at]
-
-    def pairs(self) -> tuple[Keys, Keys]:
-        """A key for each word with the word before it, and with the word after. Pairs never join two texts."""
-        bounds = self.windows.bounds
-        before, after = np.roll(self.words, 1), np.roll(self.words, -1)
-        filled = np.diff(bounds) > 0
-        before[bounds[:-1][filled]] = after[bounds[1:][filled] - 1] = word_key("")
-        return extend_key(before, self.words), extend_key(self.words, after)
-
-    def context_keys(self) -> Keys:
-        """(positions, 3): the features that depend on where a token stands."""
-        gaps = list(chain.from_iterable(text.gaps for text in self.windows.texts))
-        kinds = {gap: _gap_key(gap) for gap in set(gaps)}
-        spacing = np.fromiter(map(kinds.__getitem__, gaps), np.int64, len(gaps))
-        before, after = self.pairs()
-        return np.stack([spacing, before, ~after], axis=1)
-
-
-def _gap_key(gap: str | None) -> int:
-    if gap is None:
-        return ABSENT
-    return key(7, "line break" if _LINE_BREAK.search(gap) else "space" if gap else "none")
+    lower = list(map(str.lower, tokens))
+    columns = [
+        keys_of(1, lower),
+        keys_of(2, [token[:_LONGEST_SHAPE].translate(_SHAPES) for token in tokens]),
+        keys_of(3, [token[:2] for token in tokens]),
+        keys_of(4, [token[:3] for token in lower]),
+        keys_of(5, [token[-2:] for token in lower]),
+        keys_of(6, [token[-3:] for token in lower]),
+    ]
+    keys = np.stack(columns, axis=1)
+    keys[np.fromiter(map(len, tokens), np.intp) == 1, 2:] = ABSENT
+    return keys
 
 
 class Vocabulary:

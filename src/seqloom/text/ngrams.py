@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqloom.text.features import ABSENT, Keys, Occurrences, Vocabulary, key
+from seqloom.text.features import ABSENT, Keys, Vocabulary, key
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.windows import Indices
 
 
@@ -31,7 +32,7 @@ class NGrams:
         vocabulary = Vocabulary.of_commonest(keys, least_count=1, limit=limit)
         _, rows, _ = _count(owners, keys, vocabulary)
         holding = np.maximum(np.bincount(rows, minlength=len(vocabulary)), 1)
-        return cls(vocabulary, (1 + np.log(len(texts.windows.texts) / holding)).astype(np.float32))
+        return cls(vocabulary, (1 + np.log((len(texts.bounds) - 1) / holding)).astype(np.float32))
 
     def bags(self, texts: Occurrences) -> Bags:
         """Each family has unit length, so that a word's many character n-grams do not drown the word."""
@@ -42,16 +43,13 @@ class NGrams:
             families.append((owners, rows, weights / np.sqrt(np.bincount(owners, weights**2))[owners]))
         owners, rows, weights = map(np.concatenate, zip(*families, strict=True))
         order = np.argsort(owners, kind="stable")
-        bounds = np.searchsorted(owners[order], np.arange(len(texts.windows.bounds)))
+        bounds = np.searchsorted(owners[order], np.arange(len(texts.bounds)))
         return Bags(bounds, rows[order], weights[order].astype(np.float32))
 
 
 def _families(texts: Occurrences) -> list[tuple[Indices, Keys]]:
     """The words and pairs, then the character n-grams, each with the text that it is in."""
-    bounds = texts.windows.bounds
-    lengths = np.diff(bounds)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    last = bounds[1:][lengths > 0] - 1
+    owners, last = texts.owners, texts.bounds[1:][np.diff(texts.bounds) > 0] - 1
     before, after = texts.pairs()
     words = np.concatenate([owners, owners, owners[last]]), np.concatenate([texts.words, before, after[last]])
 

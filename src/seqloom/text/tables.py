@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from seqloom.text.features import ABSENT, Occurrences, Vocabulary, extend_key, key
+from seqloom.text.features import ABSENT, Vocabulary, extend_key, key
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.windows import Indices
 
 Floats = NDArray[np.float32]
@@ -35,7 +35,9 @@ class Table:
         return self.codes.shape[1]
 
     def __getitem__(self, rows: Indices) -> Floats:
-        return self.codes[rows] * self.scales[rows][..., None]
+        values = self.codes.take(rows, axis=0).astype(np.float32)
+        values *= self.scales[rows][..., None]
+        return values
 
     def moved(self, rows: Indices, by: Floats) -> "Table":
         """A copy with `by` added to some rows. The others keep their bits."""
@@ -56,12 +58,16 @@ class Pretrained(ABC):
     def vectors(self, tokens: Sequence[str]) -> Floats:
         """(tokens, width): the mean of each token's rows."""
         counts, indices = self.rows(tokens)
-        rows, firsts = self.table[indices], np.cumsum(counts) - counts
-        total = np.zeros((len(tokens), self.table.width), dtype=np.float32)
-        for nth in range(counts.max(initial=0)):
+        if not len(indices):
+            return np.zeros((len(tokens), self.table.width), dtype=np.float32)
+        firsts = np.cumsum(counts) - counts
+        mean = self.table[indices.take(firsts, mode="clip")]
+        mean[counts == 0] = 0
+        for nth in range(1, counts.max()):
             longer = np.flatnonzero(counts > nth)
-            total[longer] += rows[firsts[longer] + nth]
-        return total / np.maximum(counts, 1).astype(np.float32)[:, None]
+            mean[longer] += self.table[indices[firsts[longer] + nth]]
+        mean /= np.maximum(counts, 1).astype(np.float32)[:, None]
+        return mean
 
 
 @dataclass
@@ -75,8 +81,11 @@ class PieceTable(Pretrained):
 
     def rows(self, tokens: Sequence[str]) -> tuple[Indices, Indices]:
         # Byte-level vocabularies write a word with the space before it; the others ignore that space.
-        pieces = [self._tokenizer.encode(" " + token, add_special_tokens=False).ids for token in tokens]
-        return np.array([len(ids) for ids in pieces], dtype=np.intp), np.fromiter(chain.from_iterable(pieces), np.intp)
+        pieces = self._tokenizer.encode(
+            [" " + token for token in tokens], is_pretokenized=True, add_special_tokens=False
+        )
+        owners = np.array(pieces.word_ids, dtype=np.intp)
+        return np.bincount(owners, minlength=len(tokens)), np.array(pieces.ids, dtype=np.intp)
 
 
 @dataclass
@@ -93,8 +102,8 @@ class WordTable(Pretrained):
 
     def phrase_rows(self, tokens: Occurrences) -> Indices:
         """For each position, the row of the longest phrase that covers it, in any case."""
-        bounds = tokens.windows.bounds
-        left_in_text = np.repeat(bounds[1:], np.diff(bounds)) - np.arange(bounds[-1])
+        bounds = tokens.bounds
+        left_in_text = bounds[1:][tokens.owners] - np.arange(bounds[-1])
         rows, keys = np.zeros(bounds[-1], dtype=np.intp), tokens.words
         for length in range(2, LONGEST_PHRASE + 1):
             keys = extend_key(keys, np.roll(tokens.words, 1 - length))

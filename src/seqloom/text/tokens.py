@@ -7,7 +7,8 @@ the same tokens for raw text as for text that someone has already split into wor
 These rules are part of the model format: a saved model has learned on exactly these tokens.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -18,50 +19,77 @@ Extent = tuple[int, int]
 
 LONGEST_TOKEN = 64
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}"
-_LETTER = rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]"
-_TOKEN = regex.compile(
+_TOKEN = re.compile(
     rf"""(
-        [nN]['’][tT] (?!{_LETTER})
-      | {_LETTER}{{1,{LONGEST_TOKEN}}} (?<! [nN] (?= ['’][tT] (?!{_LETTER}) ))    # "do" out of "don't"
-      | \d{{1,{LONGEST_TOKEN}}}
-      | ['’] (?: [sdmSDM] | re | ve | ll | RE | VE | LL ) (?!{_LETTER})
+        [a-zA-Z]{{1,{LONGEST_TOKEN}}} (?! (?<=[nN]) '[tT] (?![a-zA-Z]) )    # "do" out of "don't"
+      | [nN]'[tT]
+      | [0-9]{{1,{LONGEST_TOKEN}}}
+      | ' (?: [sdmSDM] | re | ve | ll | RE | VE | LL ) (?![a-zA-Z])
       | \S
     )""",
-    regex.VERBOSE | regex.VERSION1,
+    re.VERBOSE | re.ASCII,
 )
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}"
+_STAND_INS = {
+    "x": regex.compile(rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]", regex.VERSION1),
+    "0": regex.compile(r"\d"),
+    "'": regex.compile("’"),
+    "\n": regex.compile(r"[\x85\u2028\u2029]"),
+    " ": regex.compile(r"\s"),
+}
 _WRITTEN_UNSPACED = regex.compile(rf"[{_UNSPACED}\u3001-\u303f\uff01-\uff65]")
+
+
+class Translation(dict[int, str]):
+    """A table for `str.translate` that asks `rule` about each character once."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self._rule = rule
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, self._rule(chr(code)))
+
+
+def _stand_in(char: str) -> str:
+    """An ASCII character that the rules treat as they would this one."""
+    return char if char.isascii() else next((plain for plain, kind in _STAND_INS.items() if kind.match(char)), "#")
+
+
+_OUTLINES = Translation(_stand_in)
 
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """The tokens of one text. `gaps` holds the white space before each, or None where that is not known."""
+    """The tokens of one text."""
 
     strings: list[str]
     starts: list[int]
     ends: list[int]
-    gaps: Sequence[str | None]
 
     def __len__(self) -> int:
         return len(self.strings)
 
-    def first(self, count: int) -> "Tokens":
-        return Tokens(self.strings[:count], self.starts[:count], self.ends[:count], self.gaps[:count])
+
+def outline(text: str) -> str:
+    """The text in ASCII, character for character. Matching on that is several times faster than on Unicode's sets."""
+    return text if text.isascii() else text.translate(_OUTLINES)
 
 
-def tokenize(text: str, *, cuts: Iterable[int] = (), real_spacing: bool = True) -> Tokens:
-    """Split `text` so that every character but white space is in one token, and no token crosses a cut.
-
-    Text that was rebuilt from a list of words does not have `real_spacing`, and a model must not learn it.
-    """
-    parts = [""]  # gap, token, gap, ..., token, gap
-    for start, end in pairwise([0, *cuts, len(text)]):
-        stretch = _TOKEN.split(text[start:end])
+def split_outline(outlined: str, cuts: Iterable[int]) -> list[str]:
+    """Gap, token, gap, ..., token, gap. Only white space is in a gap, and no token crosses a cut."""
+    parts = [""]
+    for start, end in pairwise([0, *cuts, len(outlined)]):
+        stretch = _TOKEN.split(outlined[start:end])
         stretch[0] = parts.pop() + stretch[0]
         parts += stretch
-    edges = list(accumulate(map(len, parts)))
-    strings = parts[1::2]
-    return Tokens(strings, edges[:-1:2], edges[1::2], parts[:-1:2] if real_spacing else [None] * len(strings))
+    return parts
+
+
+def tokenize(text: str, *, cuts: Iterable[int] = ()) -> Tokens:
+    """One text's tokens. `Occurrences` finds those of many at once."""
+    edges = list(accumulate(map(len, split_outline(outline(text), cuts))))
+    starts, ends = edges[:-1:2], edges[1::2]
+    return Tokens([text[start:end] for start, end in zip(starts, ends, strict=True)], starts, ends)
 
 
 def is_unspaced(word: str) -> bool:

@@ -4,14 +4,10 @@ A window may begin in the middle of a name, so only its middle is kept, and the 
 The middles of a text's windows hold each of its tokens exactly once.
 """
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-
-from seqloom.text.tokens import Tokens
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -30,18 +26,24 @@ class Batch:
 
 
 class Windows:
-    """Several texts laid end to end, so that each token has one position, and cut into windows."""
+    """Texts cut into windows. Text `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`."""
 
-    def __init__(self, texts: Sequence[Tokens], *, size: int, margin: int) -> None:
-        self.texts = texts
-        self.strings = list(chain.from_iterable(text.strings for text in texts))
-        self.bounds: Indices = np.cumsum([0, *map(len, texts)])
-        """Text `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`."""
-        cut = [list(cut_windows(start, end, size=size, margin=margin)) for start, end in pairwise(self.bounds.tolist())]
-        self.counts: Indices = np.array([len(windows) for windows in cut], dtype=np.intp)
+    def __init__(self, bounds: Indices, *, size: int, margin: int) -> None:
+        lengths = np.diff(bounds)
+        self.counts: Indices = np.where(lengths > size, -(-lengths // (size - 2 * margin)), np.minimum(lengths, 1))
         """How many windows each text has. An empty text has none."""
         self._first = np.cumsum(self.counts) - self.counts
-        self._edges = np.array(list(chain.from_iterable(cut)), dtype=np.intp).reshape(-1, 4)
+        text = np.repeat(np.arange(len(lengths)), self.counts)
+        start, length, count, nth = (
+            bounds[text],
+            lengths[text],
+            self.counts[text],
+            np.arange(len(text)) - self._first[text],
+        )
+        left, right = start + length * nth // count, start + length * (nth + 1) // count  # middles are equally long
+        self._edges = np.stack(
+            [np.maximum(start, left - margin), left, right, np.minimum(start + length, right + margin)], axis=1
+        )
         self.lengths: Indices = self._edges[:, 3] - self._edges[:, 0]
 
     def batch(self, windows: Indices) -> Batch:
@@ -60,32 +62,21 @@ class Windows:
         return self._first[texts, None] + np.minimum(steps, counts - 1), steps < counts
 
 
-def cut_windows(start: int, end: int, *, size: int, margin: int) -> Iterator[tuple[int, int, int, int]]:
-    """Each window's start, the start and end of its middle, and its end. Middles are equally long."""
-    length = end - start
-    if length > size:
-        count = -(-length // (size - 2 * margin))
-        for left, right in pairwise(start + length * index // count for index in range(count + 1)):
-            yield max(start, left - margin), left, right, min(end, right + margin)
-    elif length:
-        yield start, start, end, end
-
-
-def group_by_length(lengths: Indices, budget: int, order: Indices | None = None) -> list[Indices]:
+def group_by_length(lengths: Indices, budget: int, order: Indices | None = None, *, most: int = 0) -> list[Indices]:
     """Group the non-empty items so that no group, padded, exceeds `budget`, unless one item alone does.
 
-    Items are taken shortest first, or in a given, roughly sorted `order`.
+    Items are taken shortest first, or in a given, roughly sorted `order`. Unless it is 0, `most` bounds their number.
     """
     if order is None:
         order = np.argsort(lengths, kind="stable")
     order = order[lengths[order] > 0]
-    groups, first, longest = [], 0, 0
-    for index, length in enumerate(lengths[order].tolist()):
-        longest = max(longest, length)
-        if index > first and longest * (index - first + 1) > budget:
-            groups.append(order[first:index])
-            first, longest = index, length
-    return [*groups, order[first:]] if len(order) else []
+    ordered, groups, first = lengths[order], [], 0
+    while first < len(order):
+        longest = np.maximum.accumulate(ordered[first : first + min(budget // ordered[first], most or budget)])
+        size = max(int(np.searchsorted(longest * np.arange(1, len(longest) + 1), budget, side="right")), 1)
+        groups.append(order[first : first + size])
+        first += size
+    return groups
 
 
 def gather_runs(bounds: Indices, chosen: Indices) -> tuple[Indices, Indices]:

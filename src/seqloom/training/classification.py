@@ -5,6 +5,7 @@ They make different mistakes, so together they beat both; under one loss they wo
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,19 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqloom.data.corpus import Corpus, labels_of
+from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation, score_classes
 from seqloom.errors import InputError
+from seqloom.runtime.calibration import Calibration
 from seqloom.runtime.classifier import Classifier
 from seqloom.runtime.model import Model
 from seqloom.text.ngrams import Bags, NGrams
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, Indices, gather_runs, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Indices, Mask, gather_runs, group_by_length
+from seqloom.training.calibrating import fit_calibration
 from seqloom.training.inputs import Inputs
-from seqloom.training.labelled import Init, LabelledTask, majority_warnings
+from seqloom.training.labelled import LabelledTask, majority_warnings
 from seqloom.training.networks import ClassifierNetwork
-from seqloom.training.progress import Reporter
-from seqloom.training.settings import Settings
 from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson
 
 MOST_LABELS = 5000
@@ -37,28 +39,21 @@ class Classification(LabelledTask[ClassifierNetwork]):
     name = "classify"
     longest_text = 200_000  # each token's activations are kept for the backward pass
 
-    def __init__(
-        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, init: Init = None
-    ) -> None:
-        super().__init__(corpus, dev, settings, reporter, init)
+    def _prepare(self) -> None:
+        settings = self.settings
         balanced = settings.class_weights == "balanced"
         self.metric = "macro_f1" if balanced else "micro_f1" if self.multi_label else "accuracy"
-        self.lengths = np.diff(self.train.windows.bounds)
+        self.lengths = np.diff(self.train.tokens.bounds)
         if settings.pooling == "last" and (field := settings.sketch_encoder().receptive_field):
             self.warnings.append(
                 f"With pooling=last, this encoder sees at most the last {field} tokens of a text. "
                 "Mean, max or attention pooling reads all of it."
             )
 
-        column = {label: index for index, label in enumerate(self.labels)}
-        self._targets = np.zeros((len(self.lengths), len(self.labels)), dtype=bool)
-        self._asked = np.ones_like(self._targets)
-        """Where a row says anything about a label. A yes or a no to one label is silent on the others."""
-        for row, asked, example in zip(self._targets, self._asked, self.train.examples, strict=True):
-            row[[column[label] for label in labels_of(example)]] = True
-            if example.annotated is not None:
-                asked[:] = row | [label in example.annotated for label in self.labels]
-        having = np.maximum(self._targets.sum(axis=0), 1)  # the data may lack a label of the --init model
+        self._targets, self._asked = self._targets_of(self.train.examples)
+        having = np.maximum(
+            self._targets.sum(axis=0, dtype=np.float64), 1
+        )  # the data may lack a label of the --init model
         # Against the other texts for a label that stands alone, and against the average class otherwise.
         others = np.maximum(self._asked.sum(axis=0) - having, 1) if self.multi_label else having.mean()
         self._weights = (others / having if balanced else np.ones(len(having))).astype(np.float32)
@@ -69,6 +64,22 @@ class Classification(LabelledTask[ClassifierNetwork]):
         if self.parent is not None and self._ngrams is not None:
             self._ngrams = self.parent.widened_ngrams(self._ngrams)
         self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
+
+    def _targets_of(self, examples: Sequence[Example]) -> tuple[NDArray[np.float16], Mask]:
+        """(texts, labels): each label's probability, and whether the row says anything about that label.
+
+        A yes or a no to one label is silent on the others.
+        """
+        column = {label: index for index, label in enumerate(self.labels)}
+        targets = np.zeros((len(examples), len(self.labels)), dtype=np.float16)
+        asked = np.ones(targets.shape, dtype=bool)
+        for row, own, example in zip(targets, asked, examples, strict=True):
+            row[[column[label] for label in labels_of(example) if label in column]] = 1
+            if example.annotated is not None:
+                own[:] = (row > 0) | [label in example.annotated for label in self.labels]
+            if example.soft is not None:
+                row[:] = example.soft[0]
+        return targets, asked
 
     def check(self, corpus: Corpus) -> None:
         advice = "Check the file, or choose the labels' column with --label-column."
@@ -100,8 +111,8 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def lesson(self, network: ClassifierNetwork, units: Indices) -> Lesson:
         texts = _Texts(network, self.train, self._train_bags, units, word_dropout=self.word_dropout)
-        tokens = int(self.lengths[units].sum())
-        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), units), tokens)
+        tokens, taught = int(self.lengths[units].sum()), bool(self.is_taught[units[0]])
+        return Lesson(texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), units), tokens, taught)
 
     def _loss(self, network: ClassifierNetwork, logits: Tensor, units: Indices) -> Tensor:
         targets, asked = (
@@ -116,7 +127,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def _all_logits(self, network: ClassifierNetwork, inputs: Inputs, bags: Bags | None) -> Floats:
         logits = np.tile(self._prior, (len(inputs.examples), 1))
-        for group in group_by_length(np.diff(inputs.windows.bounds), BATCH_TOKENS):
+        for group in group_by_length(np.diff(inputs.tokens.bounds), BATCH_TOKENS):
             texts = _Texts(network, inputs, bags, group)
             logits[group] = texts.logits(texts.vectors).mean(dim=0).numpy(force=True)
         return logits
@@ -127,6 +138,23 @@ class Classification(LabelledTask[ClassifierNetwork]):
             for row in self._all_logits(network, self.dev, self._dev_bags)
         )
         return score_classes(self.dev.examples, predicted, multi_label=self.multi_label)
+
+    def doubts(self, network: ClassifierNetwork, inputs: Inputs) -> Floats:
+        logits = torch.from_numpy(self._all_logits(network, inputs, self._bags(inputs)))
+        return (-logits.abs().amin(dim=1) if self.multi_label else -logits.softmax(dim=1).amax(dim=1)).numpy()
+
+    def calibrate(self, model: Model[Any]) -> Calibration:
+        """A slope alone, which is temperature scaling: the scores still sum to one, and one half still divides."""
+        assert isinstance(model, Classifier)
+        logits = torch.from_numpy(model._logits(self.dev.tokens, self.dev.windows)).double()
+        targets, asked = (torch.from_numpy(each).double() for each in self._targets_of(self.dev.examples))
+
+        def loss(slope: Tensor, _: Tensor) -> Tensor:
+            if self.multi_label:
+                return functional.binary_cross_entropy_with_logits(slope * logits, targets, asked, reduction="sum")
+            return functional.cross_entropy(slope * logits, targets, reduction="sum")
+
+        return fit_calibration(loss)
 
     def judge(self, dev: Evaluation) -> list[str]:
         [(commonest, _)] = Counter(frozenset(labels_of(example)) for example in self.train.examples).most_common(1)
@@ -150,7 +178,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def both_scores(self, network: ClassifierNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Classifier)
-        return self._all_logits(network, inputs, self._bags(inputs)), model._logits(inputs.tokens)
+        return self._all_logits(network, inputs, self._bags(inputs)), model._logits(inputs.tokens, inputs.windows)
 
 
 class _Texts:

@@ -15,7 +15,8 @@ from seqloom.runtime.loading import open_model
 from seqloom.runtime.model import Model
 from seqloom.runtime.staging import Stage
 from seqloom.training.networks import Network, rebuild
-from seqloom.training.task import GraphPlan, Task, state_names
+from seqloom.training.quantising import in_int8
+from seqloom.training.task import NO_DEV_WARNING, GraphPlan, Task, state_names
 
 _OPSET = 20
 _TOLERANCE = 1e-3
@@ -45,14 +46,26 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
         parameters=sum(weight.numel() for weight in network.parameters()),
         training=record,
     )
-    stage.write_model(files | {MANIFEST: manifest_file(manifest, files)})
 
-    folder = Folder(stage.model)
-    model = open_model(folder, threads=threads)
-    _check_against_torch(task, rebuild(folder), model)
+    def saved() -> Model[Any]:
+        stage.write_model({MANIFEST: manifest_file(manifest, files)})
+        return open_model(Folder(stage.model), threads=threads)
+
+    stage.write_model(files)
+    model = saved()
+    _check_against_torch(task, rebuild(model._folder), model)
+    if task.settings.int8:
+        record = record | {"dev_before_int8": getattr(task.evaluate_saved(model), task.metric)}
+        files["encoder.onnx"] = in_int8(files["encoder.onnx"])
+        stage.write_model({"encoder.onnx": files["encoder.onnx"]})
+        model = saved()
+    if NO_DEV_WARNING not in task.warnings:
+        manifest = replace(manifest, calibration=task.calibrate(model))
+        model = saved()
     # The closing scores are the saved model's own, rounded tables and all.
+    closing = task.compare(model)
     dev = task.evaluate_saved(model)
-    closing: dict[str, Any] = {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
+    closing |= {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
     if task.parent is not None:
         before = task.evaluate_saved(open_model(task.parent.folder, threads=threads)).to_dict()
         before["labels"] = {

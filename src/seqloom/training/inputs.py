@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from seqloom.data.example import Example
-from seqloom.text.features import ABSENT, FEATURES, Occurrences, Vocabulary, token_keys
+from seqloom.text.features import ABSENT, FEATURES, Vocabulary, token_keys
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Pretrained, WordTable, pretrained_vectors
 from seqloom.text.windows import Indices, Windows, gather_runs
 from seqloom.training.networks import FeatureNetwork
@@ -16,13 +17,6 @@ from seqloom.training.settings import Settings
 _MOST_FEATURES = 200_000
 _IN_CONTEXT = {"spacing", "pair before", "pair after"}
 _NAMES_THE_WORD = np.array([name not in ("shape", "spacing") for name in FEATURES])
-
-
-def read_tokens(examples: Sequence[Example], settings: Settings, *, per_word: bool, limit: int = 0) -> Occurrences:
-    """Tokenize and window the texts, keeping `limit` tokens of each if that is not 0."""
-    texts = [example.tokenize(per_word=per_word) for example in examples]
-    kept = [tokens.first(limit) for tokens in texts] if limit else texts
-    return Occurrences(Windows(kept, size=settings.window, margin=settings.margin))
 
 
 def learn_vocabulary(tokens: Occurrences, settings: Settings) -> Vocabulary:
@@ -40,11 +34,16 @@ def learn_vocabulary(tokens: Occurrences, settings: Settings) -> Vocabulary:
 
 class Inputs:
     def __init__(
-        self, examples: Sequence[Example], tokens: Occurrences, vocabulary: Vocabulary, pretrained: list[Pretrained]
+        self,
+        examples: Sequence[Example],
+        tokens: Occurrences,
+        settings: Settings,
+        vocabulary: Vocabulary,
+        pretrained: list[Pretrained],
     ) -> None:
         self.examples = examples
         self.tokens = tokens
-        self.windows = tokens.windows
+        self.windows = Windows(tokens.bounds, size=settings.window, margin=settings.margin)
         self._tables = pretrained
         self._vectors = pretrained_vectors(pretrained, tokens.forms)
         self._form_rows = vocabulary.rows(token_keys(tokens.forms))

@@ -5,7 +5,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from torch import nn
 
 from seqloom.data.checks import check_training_data
 from seqloom.data.corpus import Corpus, count_labels, labels_of
-from seqloom.data.example import Example
+from seqloom.data.example import Example, read_tokens
 from seqloom.data.metrics import Evaluation
 from seqloom.data.split import hold_out
 from seqloom.display import printable, reading_summary
@@ -22,11 +22,11 @@ from seqloom.errors import InputError, counted
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.model import Model, truncation_report
-from seqloom.text.features import Occurrences
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats, Pretrained, pretrained_width
-from seqloom.text.windows import Indices, group_by_length
+from seqloom.text.windows import Indices, Mask, group_by_length
 from seqloom.training.inheritance import Parent
-from seqloom.training.inputs import Inputs, learn_vocabulary, read_tokens
+from seqloom.training.inputs import Inputs, learn_vocabulary
 from seqloom.training.networks import FeatureNetwork
 from seqloom.training.pretraining import Pretraining
 from seqloom.training.progress import Reporter
@@ -40,12 +40,24 @@ Init = Parent | Pretraining | None
 
 # Past this, more dev data chooses the epoch no better, and is only missing from train.
 _MOST_HELD_OUT = 5000
+# An epoch takes the labelled data, and a fresh sample of the teacher's: this many times as much, or this many batches.
+_TAUGHT_MULTIPLE = 3
+_LEAST_TAUGHT_BATCHES = 300
+
+
+class Taught(NamedTuple):
+    """What teachers add to a task."""
+
+    labels: Sequence[str] = ()
+    examples: Sequence[Example] = ()
 
 
 class LabelledTask(Task[TaskNetwork]):
     loss_divisor = 32  # about the texts in a batch
     lengths: Indices
     """The tokens in each unit that a batch is made of."""
+    is_taught: Mask
+    """Whether each unit has a teacher's scores in place of labels."""
     longest_text = 0
     """The most tokens that the network can read at once, if it reads whole texts."""
 
@@ -56,6 +68,7 @@ class LabelledTask(Task[TaskNetwork]):
         settings: Settings,
         reporter: Reporter,
         init: Init = None,
+        taught: Taught = Taught(),  # noqa: B008
     ) -> None:
         parent = init if isinstance(init, Parent) else None
         super().__init__(settings, parent)
@@ -67,33 +80,36 @@ class LabelledTask(Task[TaskNetwork]):
         self.per_word, self.multi_label = kind.per_word, kind.multi_label
         corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
         self.labels = [] if parent is None else list(parent.manifest.labels)
-        self.labels += sorted(count_labels(corpus.examples).keys() - self.labels)
+        self.labels += sorted({*count_labels(corpus.examples), *taught.labels} - {*self.labels})
         self.check(corpus)
         self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
         train_examples, dev_examples = self._split(corpus, dev)
         self._report_data(corpus, dev, reporter)
+        train_examples = [*train_examples, *taught.examples]
 
-        tokens = read_tokens(train_examples, settings, per_word=self.per_word, limit=settings.truncate)
+        tokens = read_tokens(train_examples, per_word=self.per_word, limit=settings.truncate)
         if settings.truncate:
-            excess = [len(example.tokenize(per_word=self.per_word)) - settings.truncate for example in train_examples]
-            dropped = [count for count in excess if count > 0]
-            self.warnings.append(truncation_report(sum(dropped), len(dropped)))
+            self.warnings.append(truncation_report(int(tokens.dropped.sum()), int(np.count_nonzero(tokens.dropped))))
         reporter.say(
-            f"Training on {counted(len(train_examples), 'text')} ({counted(len(tokens.form_at), 'token')}) with "
+            f"Training on {counted(len(train_examples), 'text')} ({counted(len(tokens), 'token')}) with "
             f"{counted(len(self.labels), 'label')}; {counted(len(dev_examples), 'text')} for dev."
         )
-        self.pretrained = self._load_vectors(tokens, reporter) if parent is None else parent.folder.pretrained()
+        self.pretrained = (
+            self._load_vectors(train_examples, tokens, reporter) if parent is None else parent.folder.pretrained()
+        )
         # Without a pretrained vector, a hidden word leaves much less to go on.
         self.word_dropout = settings.word_dropout if self.pretrained else settings.word_dropout / 4
         self.vocabulary = learn_vocabulary(tokens, settings)
         if parent is not None:
             self.vocabulary = parent.widened(self.vocabulary)
         self.sizes = {"pretrained_width": pretrained_width(self.pretrained), "features": len(self.vocabulary)}
-        self.train = Inputs(train_examples, tokens, self.vocabulary, self.pretrained)
+        self.train = Inputs(train_examples, tokens, settings, self.vocabulary, self.pretrained)
         self.dev = self.inputs(dev_examples)
         self._check_vectors(reporter)
         if columns := corpus.parts[0].text_columns:
             self.record["text_columns"] = columns
+        self.is_taught = np.array([example.soft is not None for example in train_examples])
+        self._prepare()
 
     def _check_lengths(self, examples: list[Example]) -> None:
         longest = self.longest_text
@@ -113,11 +129,11 @@ class LabelledTask(Task[TaskNetwork]):
         check_training_data(corpus, dev, inherited=self.labels)
         reporter.findings(corpus.findings)
 
-    def _load_vectors(self, tokens: Occurrences, reporter: Reporter) -> list[Pretrained]:
+    def _load_vectors(self, examples: list[Example], tokens: Occurrences, reporter: Reporter) -> list[Pretrained]:
         tables: list[Pretrained] = []
         if self._pretraining is not None:
-            tables.append(self._pretraining.table_for(tokens))
-        for source in choose_sources(self.settings.vectors, tokens.windows.strings):
+            tables.append(self._pretraining.table_for(examples))
+        for source in choose_sources(self.settings.vectors, tokens):
             reporter.say(f"Vectors: {printable(source)}")
             tables.append(load_source(source, width=self.settings.vector_width, limit=self.settings.vector_limit))
         return tables
@@ -150,12 +166,20 @@ class LabelledTask(Task[TaskNetwork]):
         return [*network.changes.parameters(), *map(network.get_parameter, self._inherited)]
 
     def batches(self, random: np.random.Generator, *, least: int) -> list[Indices]:
-        """Each holds units of similar length."""
+        """Each holds units of similar length, and either labelled ones or a teacher's."""
+
+        def one_pass(wanted: Mask) -> list[Indices]:
+            order = np.argsort(self.lengths * random.uniform(0.9, 1.1, len(self.lengths)), kind="stable")
+            groups = group_by_length(self.lengths, self.settings.batch_tokens, order[wanted[order]])
+            return [groups[index] for index in random.permutation(len(groups))]
+
         batches: list[Indices] = []
         while len(batches) < least:
-            roughly_sorted = np.argsort(self.lengths * random.uniform(0.9, 1.1, len(self.lengths)), kind="stable")
-            groups = group_by_length(self.lengths, self.settings.batch_tokens, roughly_sorted)
-            batches += [groups[index] for index in random.permutation(len(groups))]
+            groups = one_pass(~self.is_taught)
+            if self.is_taught.any():
+                groups += one_pass(self.is_taught)[: max(_TAUGHT_MULTIPLE * len(groups), _LEAST_TAUGHT_BATCHES)]
+                groups = [groups[index] for index in random.permutation(len(groups))]
+            batches += groups
         return batches
 
     def _keep_changes(self, network: TaskNetwork) -> None:
@@ -168,8 +192,8 @@ class LabelledTask(Task[TaskNetwork]):
             del network.changes[:]
 
     def inputs(self, examples: Sequence[Example]) -> Inputs:
-        tokens = read_tokens(examples, self.settings, per_word=self.per_word, limit=self.longest_text)
-        return Inputs(examples, tokens, self.vocabulary, self.pretrained)
+        tokens = read_tokens(examples, per_word=self.per_word, limit=self.longest_text)
+        return Inputs(examples, tokens, self.settings, self.vocabulary, self.pretrained)
 
     def _split(self, corpus: Corpus, dev: Corpus | None) -> tuple[list[Example], list[Example]]:
         if dev is not None:
@@ -192,7 +216,7 @@ class LabelledTask(Task[TaskNetwork]):
         for example in (*self.train.examples, *self.dev.examples):
             annotated = None if example.annotated is None else sorted(example.annotated)
             content = example.text, example.words, example.real_spacing, example.spans, annotated, example.labels
-            digest.update(json.dumps(content).encode())
+            digest.update(json.dumps(content).encode() + (b"" if example.soft is None else example.soft.tobytes()))
         digest.update(b"" if self._pretraining is None else self._pretraining.folder.fingerprint.encode())
         return digest.hexdigest()
 
@@ -207,7 +231,7 @@ class LabelledTask(Task[TaskNetwork]):
         return {"labels": self.labels, "per_word": self.per_word, "multi_label": self.multi_label, "settings": settings}
 
     def trials(self, network: TaskNetwork, model: Model[Any]) -> Iterator[tuple[Floats, Floats]]:
-        words, window = self.train.windows.strings, self.settings.window
+        words, window = self.train.tokens.forms, self.settings.window
         for lengths in ([1], [7, 1, 19, 2, window, 2 * window + 5]):
             texts = [
                 " ".join(words[(start * 31 + n) % len(words)] for n in range(length))
@@ -217,7 +241,7 @@ class LabelledTask(Task[TaskNetwork]):
 
     def evaluate_saved(self, model: Model[Any]) -> Evaluation:
         assert isinstance(model, Labeller)
-        return model._score(self.dev.examples, model._results(self.dev.examples))
+        return model._assess(self.dev.examples, model._results(self.dev.examples))
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """What the runtime needs besides the network's weights."""
@@ -226,6 +250,14 @@ class LabelledTask(Task[TaskNetwork]):
     @abstractmethod
     def check(self, corpus: Corpus) -> None:
         """Refuse data that nothing can be learned from."""
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Set the metric and the lengths, and make the targets."""
+
+    @abstractmethod
+    def doubts(self, network: TaskNetwork, inputs: Inputs) -> Floats:
+        """For each text, how much a teacher's answer would be worth: the errors to expect, for its cost."""
 
     @abstractmethod
     def _new_network(self) -> TaskNetwork: ...

@@ -80,7 +80,8 @@ class Loop:
     def _step(self, batch: Any, *, steps_per_epoch: int) -> None:
         progress = self.progress
         lesson = self.task.lesson(self.network, batch)
-        loss = backpropagate(lesson, nudge=self.task.settings.adversarial, scale=1 / self.task.loss_divisor)
+        nudge = 0 if lesson.taught else self.task.settings.adversarial
+        loss = backpropagate(lesson, nudge=nudge, scale=1 / self.task.loss_divisor)
         if not (loss.isfinite() and self.optimiser.step()):
             self.checkpoint.discard()  # it would only lead here again
             raise InputError(

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from seqloom.data.example import Example
 from seqloom.errors import InputError
 from seqloom.nn import ENCODERS
 from seqloom.runtime.folder import Folder
-from seqloom.text.features import Occurrences, Vocabulary, normalise
+from seqloom.text.features import Vocabulary, normalise
 from seqloom.text.tables import Table, WordTable, spelling_key
 from seqloom.text.tokens import locate_words
 from seqloom.text.units import RESERVED
@@ -44,12 +45,12 @@ class Pretraining:
         name = next((name for name in refusals if name != "encoder"), "encoder")
         raise cannot_change(name, own[name])
 
-    def table_for(self, tokens: Occurrences) -> WordTable:
+    def table_for(self, examples: list[Example]) -> WordTable:
         """Refuses a model that would cut these texts elsewhere than our tokenizer does."""
         units, settings = self.folder.units(), self.folder.manifest.settings
         matched = total = 0
         example = ""
-        for own in tokens.windows.texts[:: 1 + len(tokens.windows.texts) // _SAMPLED_TEXTS]:
+        for own in map(Example.tokenize, examples[:: 1 + len(examples) // _SAMPLED_TEXTS]):
             gaps = (" " * (start > end) for start, end in zip(own.starts, [0, *own.ends], strict=False))
             text = "".join(map(str.__add__, gaps, own.strings))
             theirs = [unit.strip() for unit in units.split(text) if unit.strip()]

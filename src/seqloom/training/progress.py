@@ -35,3 +35,13 @@ class Reporter:
         if self._quiet or not (self._console.is_terminal or self._console.is_jupyter):
             return steps
         return track(steps, title, console=self._console, transient=True)
+
+
+class Silence(Reporter):
+    """For work on data that has been reported on already."""
+
+    def __init__(self) -> None:
+        super().__init__(quiet=True)
+
+    def warn(self, message: str) -> None:
+        pass

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,6 +21,8 @@ from seqloom.errors import InputError, writing
 from seqloom.runtime.staging import staged
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.classification import Classification
+from seqloom.training.distillation.course import Course
+from seqloom.training.distillation.teaching import Teaching
 from seqloom.training.export import write_model
 from seqloom.training.labelled import Init, LabelledTask
 from seqloom.training.language import LanguageModelling
@@ -35,12 +38,13 @@ _LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Cla
 
 def run(
     task_name: str,
-    data: Source,
+    data: Source | None,
     dev: Source | None,
     out: Path,
     *,
     settings: Settings,
     init: Init,
+    teaching: Teaching | None,
     reading: Reading,
     threads: int,
     device: str,
@@ -51,8 +55,11 @@ def run(
 ) -> None:
     reporter = Reporter(quiet=quiet)
     target = _choose_device(device)
-    data, dev = items_of(data), None if dev is None else items_of(dev)
-    paths = [Path(item) for item in (*data, *(dev or ())) if isinstance(item, str | PathLike)]
+    data, dev, unlabelled = (
+        None if each is None else items_of(each) for each in (data, dev, teaching.unlabelled if teaching else None)
+    )
+    sources = [*(data or ()), *(dev or ()), *(unlabelled or ()), *(teaching.teachers if teaching else ())]
+    paths = [Path(item) for item in sources if isinstance(item, str | PathLike)]
     paths += [] if init is None else [init.folder.path]
     with (
         staged(out, overwrite=overwrite, inputs=paths) as stage,
@@ -66,7 +73,7 @@ def run(
             )
         task: Task[Any]
         if task_name == "lm":
-            assert not isinstance(init, Pretraining)
+            assert data is not None and not isinstance(init, Pretraining)
             refuse_pipes(paths)
             reporter.findings(_prose_findings(data, dev, reading))
             with writing(stage.partial):
@@ -74,9 +81,20 @@ def run(
                 scratch = cleanup.enter_context(TemporaryFile(dir=stage.partial))
                 task = LanguageModelling(data, dev, reading, scratch, settings, reporter, init)
         else:
-            corpus = load_corpus(data, reading, task_name)
-            dev_corpus = None if dev is None else load_corpus(dev, reading, task_name, corpus.findings)
-            task = _LABELLED[task_name](corpus, dev_corpus, settings, reporter, init)
+            corpus = None if data is None else load_corpus(data, reading, task_name)
+            dev_corpus = (
+                None if dev is None else load_corpus(dev, reading, task_name, corpus.findings if corpus else None)
+            )
+            kind = _LABELLED[task_name]
+            if teaching is None:
+                assert corpus is not None
+                task = kind(corpus, dev_corpus, settings, reporter, init)
+            else:
+                course = Course(
+                    replace(teaching, unlabelled=unlabelled), kind, settings, init, reading, threads, target, reporter
+                )
+                task = course.prepare(corpus, dev_corpus)
+                torch.manual_seed(settings.seed)  # however much of that came from the cache
 
         loop = Loop(
             task,

@@ -90,6 +90,7 @@ class Settings:
     word_dropout: float = _setting(0.4, least=0, below=1)
     adversarial: float = _setting(0.04, least=0, below=1, tasks=_LABELLED)
     class_weights: str = _setting("none", choices=("none", "balanced"), tasks=_CLASSIFY)
+    int8: bool = _setting(False, tasks=_LABELLED)
     seed: int = _setting(0, least=0, below=2**63)
 
     @classmethod

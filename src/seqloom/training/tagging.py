@@ -5,40 +5,48 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.data.metrics import Evaluation, score_spans
 from seqloom.errors import InputError
 from seqloom.nn import CRFHead
+from seqloom.runtime.calibration import Calibration, log_odds
 from seqloom.runtime.model import Model
-from seqloom.runtime.spans import find_spans
+from seqloom.runtime.spans import SpanFinder
 from seqloom.runtime.tagger import Tagger, unscored
 from seqloom.text.schemes import longest_first
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
-from seqloom.text.windows import Batch, Indices, Mask
+from seqloom.text.windows import BATCH_TOKENS, Batch, Indices, Mask, group_by_length
+from seqloom.training.calibrating import fit_calibration
 from seqloom.training.inputs import Inputs
-from seqloom.training.labelled import Init, LabelledTask, majority_warnings
+from seqloom.training.labelled import LabelledTask, majority_warnings
 from seqloom.training.networks import TaggerNetwork
-from seqloom.training.progress import Reporter
-from seqloom.training.settings import Settings
 from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.
 MOST_LABELS = 300
+# In tokens. Without it, fragments of a word or two would be chosen before any sentence.
+_COST_OF_A_TEXT = 15
 
 
 class Tagging(LabelledTask[TaggerNetwork]):
     name = "tag"
 
-    def __init__(
-        self, corpus: Corpus, dev: Corpus | None, settings: Settings, reporter: Reporter, init: Init = None
-    ) -> None:
-        super().__init__(corpus, dev, settings, reporter, init)
+    def _prepare(self) -> None:
         self.metric = "accuracy" if self.per_word else "f1"
-        self.lengths = self.train.windows.lengths
         self.tagset = TagSet(self.labels, per_word=self.per_word)
+        self.lengths = self.train.windows.lengths
+        self.is_taught = np.repeat(self.is_taught, self.train.windows.counts)
         self._masks, self._mask_at = self._allowed_tags()
+        if self.is_taught.any():
+            self._soft = np.zeros((len(self.train.tokens), self.tagset.size), dtype=np.float16)
+            for index, example in enumerate(self.train.examples):
+                if example.soft is not None:
+                    own = self._soft[self.train.tokens.of_text(index)]
+                    own[:] = example.soft[: len(own)]
+                    self._unmarked = self.tagset.unlabelled(example.annotated)
 
     def check(self, corpus: Corpus) -> None:
         advice = "Check that this is the labelled file, or choose the tags' column with --label-column."
@@ -54,14 +62,15 @@ class Tagging(LabelledTask[TaggerNetwork]):
 
     def _allowed_tags(self) -> tuple[Mask, Indices]:
         """The distinct masks of allowed tags, and which one holds at each position. Mask `i` allows tag `i` alone."""
-        windows, tagset = self.train.windows, self.tagset
+        tokens, tagset = self.train.tokens, self.tagset
         kinds = list(dict.fromkeys(example.annotated for example in self.train.examples))
         masks = np.vstack([np.eye(tagset.size, dtype=bool), *map(tagset.unlabelled, kinds)])
-        mask_at = np.empty(len(windows.strings), dtype=np.intp)
-        for example, tokens, base in zip(self.train.examples, windows.texts, windows.bounds[:-1].tolist(), strict=True):
-            own = mask_at[base : base + len(tokens)]
+        mask_at = np.empty(len(tokens), dtype=np.intp)
+        for index, example in enumerate(self.train.examples):
+            here = tokens.of_text(index)
+            own, starts, ends = mask_at[here], tokens.starts[here].tolist(), tokens.ends[here].tolist()
             own[:] = tagset.size + kinds.index(example.annotated)
-            for span, covered, longer in longest_first(tokens.starts, tokens.ends, example.spans or ()):
+            for span, covered, longer in longest_first(starts, ends, example.spans or ()):
                 if longer is None:
                     own[covered.start : covered.stop] = tagset.encode(span.label, len(covered))
         return masks, mask_at
@@ -78,21 +87,56 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def lesson(self, network: TaggerNetwork, units: Indices) -> Lesson:
         batch = self.train.windows.batch(units)
         mask = network.tensor(batch.mask)
+        vectors, tokens = (
+            self.train.embed(network, batch.positions, word_dropout=self.word_dropout),
+            int(batch.mask.sum()),
+        )
         # Margins are context only, so each token teaches once, and never without its neighbours.
+        if self.is_taught[units[0]]:
+            targets = network.tensor(self._soft[batch.positions] * batch.middle[..., None]).float()
+            return Lesson(
+                vectors, lambda vectors: self._soft_loss(network, vectors, mask, targets), tokens, taught=True
+            )
         allowed = network.tensor(self._masks[self._mask_at[batch.positions]] | ~batch.middle[..., None])
         return Lesson(
-            self.train.embed(network, batch.positions, word_dropout=self.word_dropout),
-            lambda vectors: network.head.loss(network.score_tags(vectors, mask), mask, allowed).sum(),
-            int(batch.mask.sum()),
+            vectors, lambda vectors: network.head.loss(network.score_tags(vectors, mask), mask, allowed).sum(), tokens
+        )
+
+    def _soft_loss(self, network: TaggerNetwork, vectors: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
+        scores = network.score_tags(vectors, mask)
+        if not self.per_word and self._unmarked[:-1].any():
+            # What a teacher calls Outside may be of a type that it does not know. The student's view decides.
+            with torch.no_grad():
+                believed = network.head.log_marginals(scores, mask)
+                shares = believed.masked_fill(~network.tensor(self._unmarked), -torch.inf).softmax(dim=-1)
+                targets = functional.pad(targets[..., :-1], (0, 1)) + targets[..., -1:] * shares
+        return network.head.soft_loss(scores, mask, targets).sum()
+
+    def doubts(self, network: TaggerNetwork, inputs: Inputs) -> Floats:
+        errors = np.zeros(len(inputs.examples), dtype=np.float32)
+        for batch in map(inputs.windows.batch, group_by_length(inputs.windows.lengths, BATCH_TOKENS)):
+            marginals = network.head.log_marginals(_scores(network, inputs, batch), network.tensor(batch.mask))
+            unsure = 1 - marginals.amax(dim=-1).exp().numpy(force=True)
+            np.add.at(errors, inputs.tokens.owners[batch.positions[:, 0]], unsure.sum(axis=1, where=batch.middle))
+        return (errors / (np.diff(inputs.tokens.bounds) + _COST_OF_A_TEXT)).astype(np.float32)
+
+    def calibrate(self, model: Model[Any]) -> Calibration:
+        assert isinstance(model, Tagger)
+        scores, right = model._outcomes(self.dev.examples, model._results(self.dev.examples))
+        odds, truth = torch.from_numpy(log_odds(np.array(scores))), torch.tensor(right, dtype=torch.float64)
+        return fit_calibration(
+            lambda slope, shift: functional.binary_cross_entropy_with_logits(
+                slope * odds + shift, truth, reduction="sum"
+            )
         )
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:
-        found = find_spans(
+        transitions = network.head.transitions.numpy(force=True) if isinstance(network.head, CRFHead) else None
+        found = SpanFinder(self.tagset, transitions)(
             self.dev.examples,
+            self.dev.tokens,
             self.dev.windows,
-            lambda batch: _scores(network, self.dev, batch).numpy(force=True),
-            self.tagset,
-            network.head.transitions.numpy(force=True) if isinstance(network.head, CRFHead) else None,
+            lambda batches: (_scores(network, self.dev, batch).numpy(force=True) for batch in batches),
         )
         return score_spans(self.dev.examples, map(unscored, found), per_word=self.per_word)
 
@@ -110,7 +154,8 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def both_scores(self, network: TaggerNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Tagger)
         batch = inputs.windows.batch(np.arange(len(inputs.windows.lengths)))
-        return _scores(network, inputs, batch).numpy()[batch.mask], model._scorer(inputs.tokens)(batch)[batch.mask]
+        [exported] = model._encoder(inputs.tokens)([batch])
+        return _scores(network, inputs, batch).numpy()[batch.mask], exported[batch.mask]
 
 
 def _scores(network: TaggerNetwork, inputs: Inputs, batch: Batch) -> Tensor:

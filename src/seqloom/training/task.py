@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from seqloom.data.metrics import Evaluation
 from seqloom.nn.encoders.base import State
+from seqloom.runtime.calibration import Calibration
 from seqloom.runtime.model import Model
 from seqloom.text.tables import Floats, Pretrained
 from seqloom.training.inheritance import Parent
@@ -48,6 +49,8 @@ class Lesson(NamedTuple):
     loss: Callable[[Tensor], Tensor]
     """Summed over the batch."""
     tokens: int
+    taught: bool = False
+    """Whether the answers are a teacher's. There are so many of those that an adversary is not worth its time."""
 
 
 class Batches(Protocol):
@@ -71,6 +74,8 @@ class Task(ABC, Generic[TaskNetwork]):
         """What the manifest says of the training data."""
         self.warnings: list[str] = []
         """What the model's owner should know later too. These are saved, so they name no file."""
+        self.compare: Callable[[Any], dict[str, Any]] = lambda model: {}
+        """What the manifest says of the saved model beside its teachers."""
 
     @abstractmethod
     def build(self) -> TaskNetwork: ...
@@ -111,6 +116,10 @@ class Task(ABC, Generic[TaskNetwork]):
     @abstractmethod
     def evaluate_saved(self, model: Model[Any]) -> Evaluation:
         """On dev."""
+
+    def calibrate(self, model: Model[Any]) -> Calibration:
+        """For a saved model that has none yet."""
+        return Calibration()
 
     @abstractmethod
     def judge(self, dev: Evaluation) -> list[str]:

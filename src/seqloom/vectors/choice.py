@@ -1,11 +1,12 @@
 """Which tables `--vectors` stands for."""
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import regex
 
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Pretrained
 from seqloom.vectors.pretrained import load_table
 from seqloom.vectors.words import load_words
@@ -22,7 +23,7 @@ _BY_SCRIPT = (
 _LEAST_SHARE = 0.05
 
 
-def choose_sources(setting: str, tokens: Iterable[str]) -> list[str]:
+def choose_sources(setting: str, tokens: Occurrences) -> list[str]:
     """Model names, folders or files. `auto` gives one for each script that the data really uses."""
     if setting in ("none", "onehot"):
         return []
@@ -31,7 +32,7 @@ def choose_sources(setting: str, tokens: Iterable[str]) -> list[str]:
     if setting != "auto":
         return [source.strip() for source in setting.split(",")]
     words = Counter[str]()
-    for token, count in Counter(tokens).items():
+    for token, count in zip(tokens.forms, np.bincount(tokens.form_at).tolist(), strict=True):
         if source := next((source for script, source in _BY_SCRIPT if script.match(token)), None):
             words[source] += count
     return [source for _, source in _BY_SCRIPT if words[source] > _LEAST_SHARE * words.total()]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqloom.text.features import ABSENT, Occurrences
+from seqloom.text.features import ABSENT
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Pretrained, pretrained_vectors, word_tables
 
 LITTLE_COVERAGE = 0.6

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from seqloom.errors import InputError
-from seqloom.text.features import Vocabulary, extend_key, normalise, word_key
+from seqloom.text.features import Vocabulary, extend_key, normalise, word_keys
 from seqloom.text.tables import LONGEST_PHRASE, Floats, Table, WordTable, spelling_key
 from seqloom.text.tokens import tokenize
 from seqloom.vectors.files import read_vectors
@@ -34,4 +34,4 @@ def _key_of(word: str) -> int | None:
         return spelling_key(tokens[0]) if tokens[0] == normalise(word) else None
     if not 1 < len(tokens) <= LONGEST_PHRASE:
         return None
-    return int(reduce(extend_key, np.array([[word_key(token)] for token in tokens]))[0])
+    return int(reduce(extend_key, word_keys(tokens)[:, None])[0])

@@ -1,0 +1,25 @@
+"""Scores that mean what they say: of the answers that score 0.8, about four in five are right."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles = NDArray[np.float64]
+
+_NEAREST = 1e-6  # to 0 and to 1, where the odds have no logarithm; scores are rounded to this too
+
+
+class Calibration(NamedTuple):
+    """A line through log odds, fitted on dev. It changes no answer, and no order of answers."""
+
+    slope: float = 1.0
+    shift: float = 0.0
+
+    def of_probabilities(self, probabilities: Doubles) -> Doubles:
+        return np.exp(-np.logaddexp(0, -self.slope * log_odds(probabilities) - self.shift))
+
+
+def log_odds(probabilities: Doubles) -> Doubles:
+    bounded = np.clip(probabilities, _NEAREST, 1 - _NEAREST)
+    return np.log(bounded / (1 - bounded))

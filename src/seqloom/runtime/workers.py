@@ -1,0 +1,52 @@
+"""Work spread over threads, with its results in order.
+
+ONNX Runtime and NumPy let go of Python's lock while they compute, so one thread tokenizes while others run the network.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from seqloom.errors import InputError
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_this_thread = threading.local()
+
+
+def spread(work: Callable[[_Item], _Result], items: Iterable[_Item], *, threads: int, ahead: int) -> Iterator[_Result]:
+    """Like `map`, reading at most `ahead` items beyond the results taken.
+
+    Only the outermost call with several items starts threads, so a lone long text has them all for its batches.
+    """
+    if min(threads, ahead) == 1 or hasattr(_this_thread, "is_worker"):
+        yield from map(work, items)
+        return
+    waiting: list[_Item] = []
+    running: deque[Future[_Result]] = deque()
+    pool = None
+    try:
+        failure = None
+        try:
+            for item in items:
+                waiting.append(item)
+                if pool is None and len(waiting) > 1:
+                    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "is_worker", True))
+                if pool is not None:
+                    running.extend(pool.submit(work, each) for each in waiting)
+                    waiting.clear()
+                if len(running) >= min(ahead, 2 * threads):
+                    yield running.popleft().result()
+        except InputError as error:  # the items before a bad one still get their results
+            failure = error
+        yield from map(work, waiting)
+        while running:
+            yield running.popleft().result()
+        if failure is not None:
+            raise failure
+    finally:
+        if pool is not None:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,106 @@
+"""The tokens of many texts at once, in flat arrays, so that no later step loops over texts or tokens."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from seqloom.text.features import ABSENT, Keys, extend_key, key, normalise, word_keys
+from seqloom.text.tokens import Extent, outline, split_outline
+from seqloom.text.windows import Indices, Mask
+
+_NO_SPACE, _SPACE, _LINE_BREAK = (key(7, name) for name in ("none", "space", "line break"))
+_EDGE_OF_TEXT = word_keys([""])[0]
+
+
+class Occurrences:
+    """Texts laid end to end, so that each token has one position.
+
+    No token crosses one of its text's `cuts`. A text that was rebuilt from a list of words does not have
+    `real_spacing`, and a model must not learn it. Unless `limit` is 0, a text keeps only that many tokens.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        *,
+        cuts: Sequence[Iterable[int]] = (),
+        real_spacing: Sequence[bool] = (),
+        limit: int = 0,
+    ) -> None:
+        joined = " ".join(texts)
+        outlined = " ".join(map(outline, texts))
+        self.origins: Indices = np.append(0, np.cumsum(_lengths(texts) + 1))
+        """Where each text would begin if a space joined them all."""
+        shifted = (origin + cut for origin, own in zip(self.origins.tolist(), cuts, strict=False) for cut in own)
+        parts = split_outline(outlined, shifted)
+        edges = np.cumsum(_lengths(parts))
+        starts, ends = edges[:-1:2], edges[1::2]
+
+        counts = np.diff(np.searchsorted(starts, self.origins))
+        self.dropped: Indices = np.maximum(counts - limit, 0) if limit else np.zeros_like(counts)
+        """How many tokens each text lost to `limit`."""
+        if self.dropped.any():
+            kept = np.arange(len(starts)) < np.repeat(np.cumsum(counts) - self.dropped, counts)
+            starts, ends, counts = starts[kept], ends[kept], counts - self.dropped
+        if joined.isascii() and not self.dropped.any():
+            strings = parts[1::2]
+        else:
+            strings = list(map(joined.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+
+        self.bounds: Indices = np.append(0, np.cumsum(counts))
+        """Text `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`."""
+        self.owners: Indices = np.repeat(np.arange(len(texts)), counts)
+        """The text that each position is in."""
+        origin = self.origins[self.owners]
+        self.starts: Indices = starts - origin
+        self.ends: Indices = ends - origin
+
+        gap_starts = np.maximum(np.append(0, ends[:-1]), origin)
+        self.spaced: Mask = gap_starts < starts
+        """Whether white space stands before each token."""
+        codes = np.frombuffer(outlined.encode(), dtype=np.uint8)
+        breaks = np.flatnonzero((codes >= ord("\n")) & (codes <= ord("\r")))
+        broken = np.searchsorted(breaks, gap_starts) < np.searchsorted(breaks, starts)
+        self._spacing = np.where(broken, _LINE_BREAK, np.where(self.spaced, _SPACE, _NO_SPACE))
+        if not all(real_spacing):
+            self._spacing[~np.array(real_spacing)[self.owners]] = ABSENT
+
+        index = dict.fromkeys(strings, 0)
+        index.update(zip(index, range(len(index)), strict=True))
+        self.forms = list(index) if joined.isascii() else list(map(normalise, index))
+        """Each distinct token, normalised."""
+        self.form_at: Indices = np.fromiter(map(index.__getitem__, strings), np.intp, len(strings))
+
+    def __len__(self) -> int:
+        return len(self.form_at)
+
+    def of_text(self, index: int) -> slice:
+        return slice(self.bounds[index], self.bounds[index + 1])
+
+    def extents(self, index: int) -> list[Extent]:
+        """Where a text's tokens lie in it."""
+        own = self.of_text(index)
+        return list(zip(self.starts[own].tolist(), self.ends[own].tolist(), strict=True))
+
+    @cached_property
+    def words(self) -> Keys:
+        """The key of the word at each position, in any case."""
+        return word_keys(self.forms)[self.form_at]
+
+    def pairs(self) -> tuple[Keys, Keys]:
+        """A key for each word with the word before it, and with the word after. Pairs never join two texts."""
+        before, after = np.full((2, len(self)), _EDGE_OF_TEXT)
+        together = self.owners[1:] == self.owners[:-1]
+        np.copyto(before[1:], self.words[:-1], where=together)
+        np.copyto(after[:-1], self.words[1:], where=together)
+        return extend_key(before, self.words), extend_key(self.words, after)
+
+    def context_keys(self) -> Keys:
+        """(positions, 3): the features that depend on where a token stands."""
+        before, after = self.pairs()
+        return np.stack([self._spacing, before, ~after], axis=1)
+
+
+def _lengths(strings: Sequence[str]) -> Indices:
+    return np.fromiter(map(len, strings), np.intp, len(strings))

@@ -1,0 +1,1 @@
+"""Learning from a larger model's scores on unlabelled text."""

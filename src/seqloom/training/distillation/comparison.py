@@ -1,0 +1,43 @@
+"""Teacher and student side by side, on the same dev texts."""
+
+import random
+import time
+from typing import Any
+
+from seqloom.data.metrics import Evaluation, score_classes, score_spans
+from seqloom.runtime.labeller import Labeller
+from seqloom.training.distillation.panel import Panel
+from seqloom.training.labelled import LabelledTask
+
+
+class Comparison:
+    """The teacher's half is measured at once, on as many texts as `seconds` allow."""
+
+    def __init__(self, panel: Panel, task: LabelledTask[Any], *, seconds: float) -> None:
+        self._panel, self._metric = panel, task.metric
+        shuffled, before = random.Random(0).sample(task.dev.examples, len(task.dev.examples)), panel.seconds
+        answers = panel.label(shuffled, until=before + seconds, title="teacher on dev")
+        self._examples, self._seconds = [shuffled[index] for index in answers], panel.seconds - before
+        self.seconds_per_character = self._seconds / max(sum(len(each.text) for each in self._examples), 1)
+        if task.name == "tag":
+            spans = (each.spans or () for each in answers.values())
+            self._theirs = score_spans(self._examples, spans, per_word=task.per_word)
+        else:
+            labels = (each.labels or () for each in answers.values())
+            self._theirs = score_classes(self._examples, labels, multi_label=task.multi_label)
+
+    def record(self, student: Labeller[Any]) -> dict[str, Any]:
+        def side(evaluation: Evaluation, seconds: float, size: int) -> dict[str, float]:
+            speed = len(self._examples) / max(seconds, 1e-9)
+            return {"score": getattr(evaluation, self._metric), "texts_a_second": speed, "bytes": size}
+
+        started = time.perf_counter()
+        results = student._results(self._examples)
+        seconds, teachers = time.perf_counter() - started, self._panel.teachers
+        return {
+            "teachers": [teacher.name for teacher in teachers],
+            "minutes": self._panel.seconds / 60,
+            "dev_texts": len(self._examples),
+            "teacher": side(self._theirs, self._seconds, sum(teacher.bytes for teacher in teachers)),
+            "student": side(student._score(self._examples, results), seconds, student._folder.size),
+        }

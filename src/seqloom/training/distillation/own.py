@@ -1,0 +1,60 @@
+"""One of our own models as a teacher."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from seqloom.data.example import Example
+from seqloom.errors import InputError
+from seqloom.runtime.classifier import Classifier
+from seqloom.runtime.folder import Folder
+from seqloom.runtime.tagger import Tagger
+from seqloom.text.tables import Floats
+from seqloom.text.windows import BATCH_TOKENS, group_by_length
+from seqloom.training.distillation.teacher import Teacher
+from seqloom.training.networks import TaggerNetwork, rebuild
+
+
+class _OwnTeacher(Teacher):
+    def __init__(self, folder: Folder) -> None:
+        manifest = folder.manifest
+        self.name, self.fingerprint, self.bytes = folder.path.resolve().name, folder.fingerprint, folder.size
+        self.labels, self.per_word, self.multi_label = list(manifest.labels), manifest.per_word, manifest.multi_label
+
+
+class _OwnClassifier(_OwnTeacher):
+    def __init__(self, folder: Folder, threads: int) -> None:
+        super().__init__(folder)
+        self._model = Classifier(folder, threads=threads, truncate=None)
+
+    def score(self, examples: Sequence[Example]) -> list[Floats]:
+        return list(self._model._probabilities(*self._model._read(examples)).astype(np.float32))
+
+
+class _OwnTagger(_OwnTeacher):
+    def __init__(self, folder: Folder, threads: int) -> None:
+        super().__init__(folder)
+        network = rebuild(folder)
+        assert isinstance(network, TaggerNetwork)
+        self._model, self._head = Tagger(folder, threads=threads, truncate=None), network.head
+
+    @torch.no_grad()
+    def score(self, examples: Sequence[Example]) -> list[Floats]:
+        tokens, windows = self._model._read(examples)
+        batches = [windows.batch(group) for group in group_by_length(windows.lengths, BATCH_TOKENS)]
+        probabilities = np.empty((len(tokens), self._head.linear.out_features), dtype=np.float32)
+        for batch, scores in zip(batches, self._model._encoder(tokens)(batches), strict=True):
+            marginals = self._head.log_marginals(torch.from_numpy(scores), torch.from_numpy(batch.mask)).exp()
+            probabilities[batch.positions[batch.middle]] = marginals.numpy()[batch.middle]
+        return np.split(probabilities, tokens.bounds[1:-1])
+
+
+def own_teacher(path: Path, task: str, *, threads: int) -> Teacher:
+    folder = Folder(path)
+    if folder.manifest.task != task:
+        raise InputError(
+            f"--teacher {path}: this model's task is '{folder.manifest.task}', not '{task}'. Name another."
+        )
+    return (_OwnTagger if task == "tag" else _OwnClassifier)(folder, threads)
