@@ -6,10 +6,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 PARTS = {
+    "tradeoff": "tradeoff:tradeoff",
     "tagging": "accuracy:tagging",
-    "raw-text": "accuracy:raw_text",
     "classification": "accuracy:classification",
-    "speed": "cost:speed",
+    "profile": "runtime:profile",
+    "cores": "runtime:cores",
+    "latency": "runtime:latency",
     "training": "cost:training",
     "memory": "cost:memory",
     "inputs": "inputs:inputs",
@@ -29,7 +31,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--threads", type=int, default=1, help="for every tool alike")
     parser.add_argument("--jobs", type=int, default=1, help="models to train at once, where CPU time is what counts")
-    parser.add_argument("--resume", action="store_true", help="keep the models of ours that the last run finished")
+    parser.add_argument("--resume", action="store_true", help="keep the models that the last run finished")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and logs go")
     parser.add_argument("--page", type=Path, default=Path("docs/benchmarks.md"), help="the page to write tables in")
     arguments = parser.parse_args()
@@ -46,7 +48,8 @@ def main() -> None:
     from benchmarks.page import write_section
 
     threads = arguments.threads
-    bench = Bench(arguments.corpora, arguments.work, threads=threads, jobs=arguments.jobs, resume=arguments.resume)
+    folders = arguments.corpora, arguments.work, arguments.page.parent
+    bench = Bench(*folders, threads=threads, jobs=arguments.jobs, resume=arguments.resume)
     for part in arguments.parts or PARTS:
         write_section(arguments.page, part, resolve_name(f"benchmarks.{PARTS[part]}")(bench), threads=threads)
 

@@ -1,9 +1,11 @@
 """Test scores, each beside the time taken to train and to predict."""
 
+from functools import partial
+from operator import eq
 from statistics import fmean
 
-from benchmarks.bench import Bench, timed
-from benchmarks.corpora import CLASSIFICATION, TAGGING, as_raw_text
+from benchmarks.bench import Bench, Trained, timed
+from benchmarks.corpora import CLASSIFICATION
 from benchmarks.page import Table
 from benchmarks.peers import crfsuite, linear
 from seqloom.data.example import Example
@@ -20,50 +22,70 @@ def our_spans(model, rows: list) -> list[list[tuple[int, int, str]]]:
     return [[(span.start, span.end, span.label) for span in result.spans] for result in model.stream(rows)]
 
 
+def spread(scores: list[float]) -> str:
+    """The mean and, of several seeds, the range."""
+    return f"{fmean(scores):.1f}" + f" ({min(scores):.1f} to {max(scores):.1f})" * (len(scores) > 1)
+
+
+def calibration(bench: Bench, name: str, runs: list[Trained]) -> str:
+    return f"{fmean(bench.open(run).evaluate(bench.splits(name).test).calibration_error for run in runs):.3f}"
+
+
 def tagging(bench: Bench) -> Table:
-    table = [["Corpus", "Tool", "Test score", "Training, s", "Words a second"]]
-    for name in TAGGING:
-        splits, per_word = bench.splits(name), name == "gum-open"
+    table = [["Corpus", "Tool", "Test score", "Calibration error", "Training, CPU s", "Words a second"]]
+    for name, seeds in (("resume-zh", 3), ("uner-zh-gsd", 1), ("gum-open", 1)):
+        splits, per_word, runs = bench.splits(name), name == "gum-open", bench.seeds(name, seeds)
         test = splits.read(splits.test)
         peer, peer_seconds = timed(crfsuite.train, splits.read(splits.train), bench.work / f"{name}.crf", per_word)
         words = sum(len(example.words) for example in test)
-        for tool, training, (spans, seconds) in (
-            ("seqloom", bench.train(name).seconds, timed(our_spans, bench.load(name), test)),
-            ("CRFsuite", peer_seconds, timed(peer, test)),
+        # Parts of speech are scored on given words, and Chinese entities are the same with or without them.
+        rows = test if per_word else [example.text for example in test]
+        ours = [timed(our_spans, bench.open(run), rows) for run in runs]
+        for tool, error, training, outcomes in (
+            ("seqloom", calibration(bench, name, runs), fmean(run.cpu_seconds for run in runs), ours),
+            ("CRFsuite", "", peer_seconds, [timed(peer, test)]),
         ):
-            score = f"{span_f1(test, spans):.1f} {'accuracy' if per_word else 'F1'}"
-            table.append([name, tool, score, f"{training:.0f}", f"{round(words / seconds, -3):,.0f}"])
+            score = f"{'accuracy' if per_word else 'F1'} {spread([span_f1(test, spans) for spans, _ in outcomes])}"
+            speed = words / min(seconds for _, seconds in outcomes)
+            table.append([name, tool, score, error, f"{training:.0f}", f"{round(speed, -3):,.0f}"])
     return table
 
 
-def raw_text(bench: Bench) -> Table:
-    table = [["Corpus", "F1 on given tokens", "F1 on raw text", "Difference"]]
-    for name in ("conll2003", "uner-zh-gsd"):
-        splits, model = bench.splits(name), bench.load(name)
-        test = splits.read(splits.test)
-        raw = [as_raw_text(example) for example in test]
-        given_f1 = 100 * model.evaluate(splits.test).f1
-        raw_f1 = span_f1(raw, our_spans(model, [example.text for example in raw]))
-        table.append([name, f"{given_f1:.1f}", f"{raw_f1:.1f}", f"{raw_f1 - given_f1:+.1f}"])
-    return table
+_VARIANTS = {
+    "sst2": [("seqloom", 1, {}), ("seqloom, taught", 3, {"taught": True})],
+    "banking77": [("seqloom", 3, {}), ("seqloom `fast`", 3, {"preset": "fast"})],
+}
+_ROUNDS = 5
 
 
 def classification(bench: Bench) -> Table:
-    table = [["Corpus", "Tool", "Test accuracy", "Training, s", "Texts a second"]]
+    header = ["Corpus", "Tool", "Test accuracy", "Calibration error", "Training, CPU s"]
+    table = [[*header, "Texts a second", "Against fastText"]]
     for name in CLASSIFICATION:
         splits = bench.splits(name)
         train, test = splits.read(splits.train), splits.read(splits.test)
-        model = bench.load(name)
-        tools = {
-            "seqloom": (
-                lambda texts, model=model: [each.label for each in model.stream(texts)],
-                bench.train(name).seconds,
-            ),
-            "TF-IDF, linear SVM": timed(linear.train_svm, train),
-            "fastText": timed(linear.train_fasttext, train, bench.work / f"{name}.fasttext.txt", bench.threads),
-        }
-        for tool, (predict, training) in tools.items():
-            labels, seconds = timed(predict, [example.text for example in test])
-            accuracy = 100 * fmean(example.labels == (label,) for example, label in zip(test, labels, strict=True))
-            table.append([name, tool, f"{accuracy:.1f}", f"{training:.1f}", f"{round(len(test) / seconds, -2):,.0f}"])
+        texts = [example.text for example in test]
+        # For each tool: a way to get each seed's predictor anew, the calibration error, and the time to train.
+        tools = {}
+        for tool, seeds, settings in _VARIANTS.get(name, [("seqloom", 1, {})]):
+            runs = bench.seeds(name, seeds, **settings)
+            loaders = [partial(_labeller, bench, run) for run in runs]
+            tools[tool] = loaders, calibration(bench, name, runs), fmean(run.cpu_seconds for run in runs)
+        for tool, (predict, seconds) in (
+            ("TF-IDF, linear SVM", timed(linear.train_svm, train)),
+            ("fastText", timed(linear.train_fasttext, train, bench.work / f"{name}.fasttext.txt", bench.threads)),
+        ):
+            tools[tool] = [lambda predict=predict: predict], "", seconds
+
+        rounds = [{tool: timed(each[0][0](), texts)[1] for tool, each in tools.items()} for _ in range(_ROUNDS)]
+        speeds = {tool: len(test) / min(times[tool] for times in rounds) for tool in tools}
+        for tool, (loaders, error, training) in tools.items():
+            scores = [100 * fmean(map(eq, load()(texts), (each.labels[0] for each in test))) for load in loaders]
+            speed = f"{round(speeds[tool], -2):,.0f}", f"{speeds[tool] / speeds['fastText']:.2f}"
+            table.append([name, tool, spread(scores), error, f"{training:.0f}", *speed])
     return table
+
+
+def _labeller(bench: Bench, run: Trained) -> linear.Predict:
+    model = bench.open(run)
+    return lambda texts: [each.label for each in model.stream(texts)]

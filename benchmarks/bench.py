@@ -17,6 +17,7 @@ import seqloom
 from benchmarks.corpora import Splits, prepare
 
 _Result = TypeVar("_Result")
+TEACHERS = {"conll2003": "dslim/bert-base-NER", "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
 _RECORD = ".trained.json"
 
 
@@ -29,9 +30,10 @@ class Trained(NamedTuple):
 
 
 class Bench:
-    def __init__(self, corpora: Path, work: Path, *, threads: int, jobs: int, resume: bool) -> None:
+    def __init__(self, corpora: Path, work: Path, docs: Path, *, threads: int, jobs: int, resume: bool) -> None:
         self.corpora = corpora
         self.work = work
+        self.docs = docs
         self.threads = threads
         self.jobs = jobs
         self._splits: dict[str, Splits] = {}
@@ -46,24 +48,45 @@ class Bench:
         return self._splits[name]
 
     def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
-        """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it."""
+        """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it.
+
+        `taught=True` adds the corpus's teacher.
+        """
+        settings = {key: value for key, value in settings.items() if (key, value) != ("seed", 0)}
         assignments = [f"{key}={value}" for key, value in settings.items()]
         out = self.work / ",".join([name, *assignments, *([f"from {init.name}"] if init else [])])
+
+        def command() -> list[object]:
+            splits = self.splits(name)
+            words = ["seqloom", "train", splits.task, splits.train, "--out", out, "--overwrite"]
+            words += ["--threads", self.threads, *(["--dev", splits.dev] if splits.dev else [])]
+            words += [f"--set={assignment}" for assignment in assignments if assignment != "taught=True"]
+            return words + (["--init", init] if init else []) + (self._teaching(name) if settings.get("taught") else [])
+
+        return self.once(out, command, r"^epoch .* dev \D+1? ([\d.]+)[ ,]")
+
+    def once(self, out: Path, command: Callable[[], list[object]], dev_score: str) -> Trained:
         record = out.with_name(out.name + _RECORD)
         if not record.exists():
-            splits = self.splits(name)
-            command = ["seqloom", "train", splits.task, splits.train, "--out", out, "--overwrite"]
-            command += ["--threads", self.threads, *(["--dev", splits.dev] if splits.dev else [])]
-            command += [f"--set={assignment}" for assignment in assignments]
-            command += ["--init", init] if init else []
-            record.write_text(json.dumps(self.follow(command, out, r"^epoch .* dev \D+1? ([\d.]+)[ ,]")[1:]))
+            record.write_text(json.dumps(self._follow(command(), out, dev_score)[1:]))
         return Trained(out, *json.loads(record.read_text()))
+
+    def _teaching(self, name: str) -> list[object]:
+        if name == "sst2":
+            return ["--teacher", TEACHERS[name], "--teacher-label=NEGATIVE=0", "--teacher-label=POSITIVE=1"]
+        return ["--teacher", TEACHERS[name], "--unlabelled", self.splits("english").train, "--budget", 25]
+
+    def seeds(self, name: str, count: int, **settings: object) -> list[Trained]:
+        return [self.train(name, **settings, seed=seed) for seed in range(count)]
 
     def load(self, name: str, **settings: object) -> seqloom.Model:
         """Loaded anew, so that its cache of tokens is empty."""
-        return seqloom.load(self.train(name, **settings).folder, threads=self.threads)
+        return self.open(self.train(name, **settings))
 
-    def follow(self, module_and_arguments: list[object], out: Path, dev_score: str) -> Trained:
+    def open(self, trained: Trained) -> seqloom.Model:
+        return seqloom.load(trained.folder, threads=self.threads)
+
+    def _follow(self, module_and_arguments: list[object], out: Path, dev_score: str) -> Trained:
         """Run a training command, and note when it prints each dev score."""
         print(f"Training {out.name}", file=sys.stderr)
         log, curve, started = self.work / f"{out.name}.log", [], time.perf_counter()

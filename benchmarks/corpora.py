@@ -83,14 +83,15 @@ def prepare(name: str, corpora: Path, work: Path) -> Splits:
 def as_raw_text(example: Example) -> Example:
     """A sentence as a person would have typed it, with its spans moved to match. It keeps no tokens."""
     if example.real_spacing:
-        return Example(example.text, spans=example.spans)
+        return Example(example.text, spans=example.spans, document=example.document)
     words = example.word_strings()
     text = TreebankWordDetokenizer().detokenize(words)
     extents = locate_words(text, [word.replace("``", '"').replace("''", '"') for word in words])
     assert extents is not None, f"{example.place}: the detokenizer changed a word"
     starts = {old[0]: new[0] for old, new in zip(example.words, extents, strict=True)}
     ends = {old[1]: new[1] for old, new in zip(example.words, extents, strict=True)}
-    return Example(text, spans=tuple(Span(starts[start], ends[end], label) for start, end, label in example.spans))
+    spans = tuple(Span(starts[start], ends[end], label) for start, end, label in example.spans)
+    return Example(text, spans=spans, document=example.document)
 
 
 def _news(corpora: Path) -> Iterable[str]:

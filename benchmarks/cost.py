@@ -1,56 +1,33 @@
-"""Speed, training time and memory on conll2003, each against spaCy."""
+"""Training time and memory on conll2003, each against spaCy."""
 
 from itertools import count, cycle
 from pathlib import Path
 
-import spacy
-
-from benchmarks.accuracy import our_spans, span_f1
-from benchmarks.bench import Bench, measure, timed
+from benchmarks.bench import Bench, Trained, measure
 from benchmarks.corpora import as_raw_text
 from benchmarks.page import Table
 from benchmarks.peers import spacy_ner
 
 _CORPUS = "conll2003"
-_ROUNDS = 3
-_SPACY_BATCH_SIZES = (64, 256, 1000)
 
 
-def speed(bench: Bench) -> Table:
-    splits = bench.splits(_CORPUS)
-    test = splits.read(splits.test)
-    texts, words = [as_raw_text(example).text for example in test], sum(len(example.words) for example in test)
-    ours, theirs = [], []
-    for _ in range(_ROUNDS):
-        for batch_size in _SPACY_BATCH_SIZES:
-            ours.append(timed(bench.load(_CORPUS).predict, texts)[1])
-            theirs.append(timed(list, spacy_ner.tag(spacy_ner.load_small(), texts, batch_size))[1])
-    return [
-        ["Tool", "Words a second", "Against spaCy"],
-        *(
-            [tool, f"{round(words / min(times), -2):,.0f}", f"{min(theirs) / min(times):.1f}"]
-            for tool, times in (("seqloom", ours), (f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone", theirs))
-        ),
-    ]
+def spacy_training(bench: Bench) -> Trained:
+    splits, out = bench.splits(_CORPUS), bench.work / "spacy"
+    return bench.once(
+        out,
+        lambda: spacy_ner.training_command(splits.read(splits.train), splits.read(splits.dev), out),
+        spacy_ner.DEV_F1,
+    )
 
 
 def training(bench: Bench) -> Table:
-    splits, out = bench.splits(_CORPUS), bench.work / "spacy"
-    test, ours = splits.read(splits.test), bench.train(_CORPUS)
-    command = spacy_ner.training_command(splits.read(splits.train), splits.read(splits.dev), out)
-    theirs = bench.follow(command, out, spacy_ner.DEV_F1)
+    ours, theirs = bench.train(_CORPUS), spacy_training(bench)
     their_seconds, their_best = max(theirs.curve, key=lambda point: point[1])
-    nlp = spacy.load(out / "model-best")
-
-    table = [["Tool", "Best dev F1", "Test F1", f"Seconds to dev F1 {their_best}", "Against spaCy", "Seconds in all"]]
-    for tool, run, spans in (
-        ("seqloom", ours, our_spans(bench.load(_CORPUS), test)),
-        ("spaCy `efficiency`", theirs, list(spacy_ner.tag(nlp, (spacy_ner.as_doc(nlp, each) for each in test)))),
-    ):
+    table = [["Tool", "Best dev F1", f"Seconds to dev F1 {their_best}", "Against spaCy", "Seconds in all"]]
+    for tool, run in (("seqloom", ours), ("spaCy `efficiency`", theirs)):
         reached = next((seconds for seconds, score in run.curve if score >= their_best), None)
         timing = ["never", ""] if reached is None else [f"{reached:.0f}", f"{reached / their_seconds:.2f}"]
-        best = max(score for _, score in run.curve)
-        table.append([tool, f"{best:.1f}", f"{span_f1(test, spans):.1f}", *timing, f"{run.seconds:.0f}"])
+        table.append([tool, f"{max(score for _, score in run.curve):.1f}", *timing, f"{run.seconds:.0f}"])
     return table
 
 

@@ -28,9 +28,7 @@ def markings(start, length, per_word):
 def decode(examples, scores, transitions, *, per_word=False, size=16, margin=2):
     tokens = read_tokens(examples, per_word=per_word)
     windows = Windows(tokens.bounds, size=size, margin=margin)
-    score = scores if callable(scores) else lambda batch: scores[batch.positions]
-    finder = SpanFinder(TagSet(LABELS, per_word=per_word), transitions)
-    return finder(examples, tokens, windows, lambda batches: map(score, batches))
+    return SpanFinder(TagSet(LABELS, per_word=per_word), transitions)(examples, tokens, windows, scores)
 
 
 @pytest.mark.parametrize("per_word", [False, True])
@@ -61,14 +59,11 @@ def test_a_span_longer_than_a_window_stays_whole():
 
 @pytest.mark.parametrize("per_word", [False, True])
 @pytest.mark.parametrize("seed", range(5))
-def test_windows_that_disagree_wildly_still_give_legal_spans_on_given_words(seed, per_word):
+def test_wild_scores_in_windows_still_give_legal_spans_on_given_words(seed, per_word):
     random = np.random.default_rng(seed)
     words = tuple((start, start + 3) for start in range(0, 400, 4))
-
-    def noise(batch):
-        return random.normal(scale=500, size=(*batch.mask.shape, 9 - per_word)).astype(np.float32)
-
-    [spans] = decode([Example("a-b " * 100, words=words)], noise, None, per_word=per_word)
+    noise = random.normal(scale=500, size=(300, 9 - per_word)).astype(np.float32)
+    [spans] = decode([Example("a-b " * 100, words=words)], noise, None, per_word=per_word, size=8, margin=0)
     edges = [edge for span in spans for edge in (span.start, span.end)]
     assert edges == sorted(edges)
     assert all(span.start % 4 == 0 and span.end % 4 == 3 and 0 <= span.score <= 1 for span in spans)

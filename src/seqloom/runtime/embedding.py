@@ -12,7 +12,7 @@ from seqloom.runtime.results import Embedded, Pooled, embedding_of
 from seqloom.runtime.session import Graph
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, Batch, Windows, group_by_length
+from seqloom.text.windows import Batch, Windows
 
 
 class WindowEmbedder:
@@ -50,7 +50,7 @@ class WindowEmbedder:
         return results
 
     def _states(self, tokens: Occurrences, windows: Windows) -> Iterator[tuple[Batch, Floats]]:
-        batches = map(windows.batch, group_by_length(windows.lengths, BATCH_TOKENS))
+        batches = windows.batches()
         if not self._layer:
             by_form = self._lookup.static(tokens.forms)
             yield from ((batch, by_form[tokens.form_at[batch.positions]]) for batch in batches)

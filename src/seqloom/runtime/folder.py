@@ -44,6 +44,8 @@ class Manifest:
     """Each graph's file, inputs and outputs."""
     calibration: Sequence[float] = (1.0, 0.0)
     """The slope and the shift of a `Calibration`."""
+    consistency: float = 0.0
+    """How much a tagger heeds a word's other mentions in its document."""
     parameters: int
     """Those that were trained; pretrained tables are not counted."""
     training: dict[str, Any]

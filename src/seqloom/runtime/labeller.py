@@ -93,8 +93,8 @@ class Labeller(Model[Answer]):
         settings = self._manifest.settings
         return tokens, Windows(tokens.bounds, size=settings["window"], margin=settings["margin"])
 
-    def _encoder(self, tokens: Occurrences) -> Callable[[list[Batch]], Iterator[Floats]]:
-        """A function from batches of these tokens to the encoder graph's first output for each."""
+    def _encode(self, tokens: Occurrences, batches: list[Batch]) -> Iterator[Floats]:
+        """The encoder graph's first output for each batch."""
         vectors_at, graph = self._lookup.embed(tokens), self._graphs["encoder"]
         names = self._manifest.graphs["encoder"]["inputs"]
 
@@ -102,7 +102,7 @@ class Labeller(Model[Answer]):
             inputs = {"vectors": vectors_at(batch.positions), "mask": batch.mask, "middle": batch.middle}
             return graph(**{name: inputs[name] for name in names})
 
-        return lambda batches: spread(run, batches, threads=self._threads, ahead=len(batches))
+        return spread(run, batches, threads=self._threads, ahead=len(batches))
 
     @abstractmethod
     def _answer(

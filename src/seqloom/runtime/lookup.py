@@ -1,14 +1,15 @@
 """The embedding layer in NumPy: from tokens to the float vectors that a graph takes."""
 
 from collections.abc import Callable
+from functools import partial
 from threading import Lock
 
 import numpy as np
 
 from seqloom.runtime.folder import Folder
-from seqloom.text.features import Vocabulary, token_keys
+from seqloom.text.features import ABSENT, Vocabulary, token_keys
 from seqloom.text.occurrences import Occurrences
-from seqloom.text.tables import Floats, pretrained_vectors, word_tables
+from seqloom.text.tables import Floats, Table, pretrained_vectors, word_tables
 from seqloom.text.windows import Indices
 
 CACHED_TOKENS = 2**16
@@ -34,22 +35,12 @@ class Lookup:
     def embed(self, tokens: Occurrences) -> Callable[[Indices], Floats]:
         """A function from positions to their vectors. A long text's vectors never all exist at once."""
         by_form = self.static(tokens.forms)
-        context = self._vocabulary.rows(tokens.context_keys())
-        known = [rows for rows in context.T if rows.any()]
+        context = self._vocabulary.rows(tokens.context_keys().T)
         phrases = []
         for words, projection in zip(word_tables(self._pretrained), self._phrase_projections, strict=True):
             distinct, phrase_at = np.unique(words.phrase_rows(tokens), return_inverse=True)
             phrases.append((_project(projection, words.table[distinct]), phrase_at))
-
-        def vectors_at(positions: Indices) -> Floats:
-            vectors = by_form[tokens.form_at[positions]]
-            for rows in known:
-                vectors += self._features[rows[positions]]
-            for by_phrase, phrase_at in phrases:
-                vectors += by_phrase[phrase_at[positions]]
-            return vectors
-
-        return vectors_at
+        return partial(_gather, [(by_form, tokens.form_at), *phrases], self._features, context)
 
     def static(self, forms: list[str]) -> Floats:
         """The part of each token's vector that is the same wherever it stands."""
@@ -74,6 +65,17 @@ class Lookup:
         if self._pretrained:
             vectors += _project(self._projection, pretrained_vectors(self._pretrained, forms))
         return vectors
+
+
+def _gather(parts: list[tuple[Floats, Indices]], features: Table, context: Indices, positions: Indices) -> Floats:
+    """Each part is some vectors, and which of them stands at each position. Most rows in `context` are absent."""
+    vectors, *others = (table.take(at[positions], axis=0) for table, at in parts)
+    for each in others:
+        vectors += each
+    for rows in context[:, positions]:
+        if (known := rows != ABSENT).any():
+            vectors[known] += features[rows[known]]
+    return vectors
 
 
 def _project(projection: Floats, vectors: Floats) -> Floats:

@@ -192,11 +192,21 @@ def _chunks(examples: Iterable[Example], most_texts: int, most_characters: int) 
             chunk.append(example)
             characters += len(example.text)
             if len(chunk) >= most_texts or characters >= most_characters:
-                yield chunk
-                chunk, characters = [], 0
+                whole = _whole_documents(chunk)
+                yield chunk[:whole]
+                chunk = chunk[whole:]
+                characters = sum(len(each.text) for each in chunk)
     except InputError:
         if chunk:
             yield chunk  # the rows before a bad one still get their results
         raise
     if chunk:
         yield chunk
+
+
+def _whole_documents(chunk: list[Example]) -> int:
+    """Where the last document begins, since more of it may follow. One that fills the chunk is cut after all."""
+    start = len(chunk)
+    while start and chunk[-1].document and chunk[start - 1].document == chunk[-1].document:
+        start -= 1
+    return start or len(chunk)

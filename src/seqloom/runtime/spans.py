@@ -1,6 +1,6 @@
-"""From the scores of overlapping windows to each text's spans. Training's dev scores come this way too."""
+"""From each token's tag scores to each text's spans. Training's dev scores come this way too."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -13,10 +13,7 @@ from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.tokens import is_unspaced
-from seqloom.text.windows import BATCH_TOKENS, Batch, Indices, Windows, group_by_length
-
-Scorer = Callable[[list[Batch]], Iterable[Floats]]
-"""Gives (batch, time, tags) for each batch."""
+from seqloom.text.windows import Indices, Windows, group_by_length
 
 # What is known about the edge between two tokens.
 FREE, BREAK, JOIN = range(3)
@@ -42,10 +39,11 @@ class SpanFinder:
         self._most_windows = max(_STEP_SUMS // tagset.size**2, 8)
 
     def __call__(
-        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, score: Scorer
+        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, scores: Floats
     ) -> list[list[ScoredSpan]]:
+        """`scores` is (positions, tags)."""
         tagset, edges = self.tagset, known_edges(examples, tokens, per_word=self.tagset.per_word)
-        tags, alone, given_previous = self._best_path(windows, score, 3 * edges[:-1] + edges[1:])
+        tags, alone, given_previous = self._best_path(windows, scores, 3 * edges[:-1] + edges[1:])
 
         # Within a window every step is legal. Where two windows disagree at their seam, a new span begins.
         begins = tagset.opens[tags]
@@ -69,23 +67,13 @@ class SpanFinder:
         ]
         return [spans[low:high] for low, high in pairwise(np.searchsorted(firsts, tokens.bounds).tolist())]
 
-    def _best_path(self, windows: Windows, score: Scorer, edges: Indices) -> Path:
+    def _best_path(self, windows: Windows, scores: Floats, edges: Indices) -> Path:
         whole = Path(np.empty(len(edges), dtype=np.intp), np.empty(len(edges)), np.empty(len(edges)))
         for group in group_by_length(windows.lengths, _DECODED_TOKENS, most=self._most_windows):
-            group = group[::-1]
-            lengths = windows.lengths[group]
-            going = np.searchsorted(-lengths, -np.arange(lengths[0]))
-            step_starts, count = np.cumsum(going) - going, lengths.sum()
-            scores = np.empty((count, self.tagset.size), dtype=np.float32)
-            positions, middle = np.empty(count, dtype=np.intp), np.empty(count, dtype=bool)
-            parts = group_by_length(lengths, BATCH_TOKENS)
-            batches = [windows.batch(group[rows]) for rows in parts]
-            for rows, batch, scored in zip(parts, batches, score(batches), strict=True):
-                packed = (step_starts[: batch.mask.shape[1]] + rows[:, None])[batch.mask]
-                scores[packed], positions[packed] = scored[batch.mask], batch.positions[batch.mask]
-                middle[packed] = batch.middle[batch.mask]
+            batch = windows.batch(group[::-1])
+            positions, middle = batch.positions.T[batch.mask.T], batch.middle.T[batch.mask.T]
             possible = self._possible.take(edges[positions], axis=1)
-            path = decode(np.ascontiguousarray(scores.T), possible, going, self._moves)
+            path = decode(np.ascontiguousarray(scores[positions].T), possible, batch.mask.sum(axis=0), self._moves)
             for everywhere, here in zip(whole, path, strict=True):
                 everywhere[positions[middle]] = here[middle]
         return whole

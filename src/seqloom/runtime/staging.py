@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from seqloom.errors import InputError, writing
 from seqloom.runtime.folder import OWN_FILES
 
@@ -113,6 +111,8 @@ def _protect(inputs: Iterable[Path], out: Path, partial: Path, flag: str = "--ou
 @contextmanager
 def _locked(partial: Path) -> Iterator[None]:
     """Make the folder and keep other writers out of it. It goes afterwards, if nothing else is left in it."""
+    from filelock import FileLock, Timeout  # slow to import, and most commands write no file
+
     lock_file = partial / "lock"
     with writing(partial):
         partial.mkdir(parents=True, exist_ok=True)

@@ -6,14 +6,16 @@ from functools import cached_property
 from seqloom.data.diagnosis import Prediction
 from seqloom.data.example import Example, Span
 from seqloom.data.metrics import Evaluation, score_spans
+from seqloom.runtime.consistency import with_votes
 from seqloom.runtime.labeller import Labeller
 from seqloom.runtime.results import ScoredSpan, Tagged
 from seqloom.runtime.spans import SpanFinder
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.schemes import OUTSIDE, spans_to_tags
+from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.tokens import Extent
-from seqloom.text.windows import Windows
+from seqloom.text.windows import Windows, join_middles
 
 
 class Tagger(Labeller[Tagged]):
@@ -25,10 +27,15 @@ class Tagger(Labeller[Tagged]):
     def _find_spans(self) -> SpanFinder:
         return SpanFinder(self._tagset, self._folder.tensors.get("head.transitions"), self._calibration)
 
+    def _tag_scores(self, tokens: Occurrences, windows: Windows) -> Floats:
+        batches = windows.batches()
+        return join_middles(batches, self._encode(tokens, batches), width=self._tagset.size)
+
     def _answer(
         self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
     ) -> list[Tagged]:
-        found = self._find_spans(examples, tokens, windows, self._encoder(tokens))
+        scores = with_votes(examples, tokens, self._tag_scores(tokens, windows), self._manifest.consistency)
+        found = self._find_spans(examples, tokens, windows, scores)
         results = []
         for example, spans in zip(examples, found, strict=True):
             sure = [span for span in spans if span.score >= min_score] if min_score else spans

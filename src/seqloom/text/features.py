@@ -18,7 +18,18 @@ Keys = NDArray[np.int64]
 
 ABSENT = 0
 """The key of a feature that a token lacks, and the row of a feature that a model does not know."""
-FEATURES = ("word", "shape", "prefix 2", "prefix 3", "suffix 2", "suffix 3", "spacing", "pair before", "pair after")
+FEATURES = (
+    "word",
+    "shape",
+    "prefix 2",
+    "prefix 3",
+    "suffix 2",
+    "suffix 3",
+    "spacing",
+    "joining",
+    "pair before",
+    "pair after",
+)
 """The columns of `token_keys`, and then of `Occurrences.context_keys`."""
 
 _CATEGORIES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}

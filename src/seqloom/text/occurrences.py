@@ -9,7 +9,8 @@ from seqloom.text.features import ABSENT, Keys, extend_key, key, normalise, word
 from seqloom.text.tokens import Extent, outline, split_outline
 from seqloom.text.windows import Indices, Mask
 
-_NO_SPACE, _SPACE, _LINE_BREAK = (key(7, name) for name in ("none", "space", "line break"))
+_NO_SPACE, _SPACE, _LINE_BREAK, _JOINING = (key(7, name) for name in ("none", "space", "line break", "joining"))
+_IS_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)])
 _EDGE_OF_TEXT = word_keys([""])[0]
 
 
@@ -59,12 +60,16 @@ class Occurrences:
         gap_starts = np.maximum(np.append(0, ends[:-1]), origin)
         self.spaced: Mask = gap_starts < starts
         """Whether white space stands before each token."""
-        codes = np.frombuffer(outlined.encode(), dtype=np.uint8)
+        codes = np.frombuffer(f"{outlined} ".encode(), dtype=np.uint8)
         breaks = np.flatnonzero((codes >= ord("\n")) & (codes <= ord("\r")))
         broken = np.searchsorted(breaks, gap_starts) < np.searchsorted(breaks, starts)
         self._spacing = np.where(broken, _LINE_BREAK, np.where(self.spaced, _SPACE, _NO_SPACE))
         if not all(real_spacing):
             self._spacing[~np.array(real_spacing)[self.owners]] = ABSENT
+
+        # The hyphen of "Jean-Luc" is no dash. That much shows in given words too.
+        before, own, after = _IS_ALPHANUMERIC[codes[[starts - 1, starts, starts + 1]]]
+        self._joining = before & ~own & after & (ends == starts + 1)
 
         index = dict.fromkeys(strings, 0)
         index.update(zip(index, range(len(index)), strict=True))
@@ -97,9 +102,9 @@ class Occurrences:
         return extend_key(before, self.words), extend_key(self.words, after)
 
     def context_keys(self) -> Keys:
-        """(positions, 3): the features that depend on where a token stands."""
+        """(positions, 4): the features that depend on where a token stands."""
         before, after = self.pairs()
-        return np.stack([self._spacing, before, ~after], axis=1)
+        return np.stack([self._spacing, self._joining * _JOINING, before, ~after], axis=1)
 
 
 def _lengths(strings: Sequence[str]) -> Indices:

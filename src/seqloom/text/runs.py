@@ -26,7 +26,7 @@ class Stretches:
     Run `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`. With `random`, the runs are shuffled.
     """
 
-    def __init__(self, bounds: Indices, *, time: int, budget: int, random: np.random.Generator | None = None) -> None:
+    def __init__(self, bounds: Indices, *, time: int, budget: int, random: "np.random.Generator | None" = None) -> None:
         self._bounds, self._time = bounds, time
         lengths = np.diff(bounds)
         noise = 1 if random is None else random.uniform(0.9, 1.1, len(lengths))

@@ -4,7 +4,9 @@ A window may begin in the middle of a name, so only its middle is kept, and the 
 The middles of a text's windows hold each of its tokens exactly once.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +14,8 @@ from numpy.typing import NDArray
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-BATCH_TOKENS = 2048
-"""How many tokens go through a network at once, outside training. More would spill out of the processor's cache."""
+BATCH_TOKENS = 768
+"""How many tokens go through a network at once, outside training. More would be no faster, and more often padding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,10 @@ class Windows:
             middle=(positions >= middle_start) & (positions < middle_end),
         )
 
+    def batches(self, budget: int = BATCH_TOKENS) -> list[Batch]:
+        """Every window, among others of like length."""
+        return [self.batch(group) for group in group_by_length(self.lengths, budget)]
+
     def of_texts(self, texts: Indices) -> tuple[Indices, Mask]:
         """The windows of each of some non-empty texts, padded to (texts, windows), and the mask."""
         counts = self.counts[texts, None]
@@ -77,6 +83,14 @@ def group_by_length(lengths: Indices, budget: int, order: Indices | None = None,
         groups.append(order[first : first + size])
         first += size
     return groups
+
+
+def join_middles(batches: Sequence[Batch], outputs: Iterable[NDArray[Any]], *, width: int) -> NDArray[np.float32]:
+    """From (batch, time, width) for every batch to (positions, width), each from the window that answers for it."""
+    joined = np.empty((sum(np.count_nonzero(batch.middle) for batch in batches), width), dtype=np.float32)
+    for batch, output in zip(batches, outputs, strict=True):
+        joined[batch.positions[batch.middle]] = output[batch.middle]
+    return joined
 
 
 def gather_runs(bounds: Indices, chosen: Indices) -> tuple[Indices, Indices]:

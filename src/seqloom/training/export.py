@@ -54,12 +54,16 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
     stage.write_model(files)
     model = saved()
     _check_against_torch(task, rebuild(model._folder), model)
+    has_dev = NO_DEV_WARNING not in task.warnings
+    if has_dev and (tuned := task.tune(model)):
+        manifest = replace(manifest, **tuned)
+        model = saved()
     if task.settings.int8:
         record = record | {"dev_before_int8": getattr(task.evaluate_saved(model), task.metric)}
         files["encoder.onnx"] = in_int8(files["encoder.onnx"])
         stage.write_model({"encoder.onnx": files["encoder.onnx"]})
         model = saved()
-    if NO_DEV_WARNING not in task.warnings:
+    if has_dev:
         manifest = replace(manifest, calibration=task.calibrate(model))
         model = saved()
     # The closing scores are the saved model's own, rounded tables and all.

@@ -16,6 +16,7 @@ from seqloom.data.reading import Reading
 from seqloom.errors import TASKS, InputError, check_task, offer
 from seqloom.nn import ENCODERS, POOLINGS, Encoder
 from seqloom.text.units import SEGMENTERS
+from seqloom.training.presets import PRESETS
 from seqloom.vectors.choice import VECTOR_LIMIT
 
 _TAG, _CLASSIFY, _LM, _LABELLED = ("tag",), ("classify",), ("lm",), ("tag", "classify")
@@ -49,6 +50,7 @@ def _setting(default: Any, **rules: Any) -> Any:
 class Settings:
     """docs/training.md says what each does."""
 
+    preset: str = _setting("balanced", choices=PRESETS, shapes=True)
     encoder: str = _setting("bilstm", choices=ENCODERS, shapes=True)
     options: dict[str, Any] = field(default_factory=dict)
     """The encoder's own settings. Users give them by their own names, beside the others."""
@@ -182,16 +184,21 @@ _OPTION = {"shapes": True}
 
 
 def _defaults(task: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that depend on the task, the encoder or the unit."""
+    """Those that depend on the task, the preset, the encoder or the unit."""
+
+    def chosen(name: str, default: str) -> str:
+        return _checked(name, given.get(name, default), default, _RULES[name])
+
     values = dict(_LM_DEFAULTS) if task == "lm" else {"encoder": Settings.encoder}
-    values["encoder"] = _checked(
-        "encoder", given.get("encoder", values["encoder"]), Settings.encoder, _RULES["encoder"]
-    )
-    family = ENCODERS[str(values["encoder"])]
-    if task != "lm":
-        return values | family.training
-    unit = _checked("unit", given.get("unit", Settings.unit), Settings.unit, _RULES["unit"])
-    return values | _UNIT_DEFAULTS[unit] | family.training | (family.language or {})
+    preset = PRESETS[chosen("preset", Settings.preset)][task]
+    encoder = chosen("encoder", (values | preset)["encoder"])
+    family = ENCODERS[encoder]
+    if task == "lm":
+        values |= _UNIT_DEFAULTS[chosen("unit", Settings.unit)] | family.training | (family.language or {})
+    else:
+        values |= family.training
+    values |= {name: value for name, value in preset.items() if name in _RULES or name in family.options}
+    return values | {"encoder": encoder}
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -12,13 +12,14 @@ from seqloom.data.metrics import Evaluation, score_spans
 from seqloom.errors import InputError
 from seqloom.nn import CRFHead
 from seqloom.runtime.calibration import Calibration, log_odds
+from seqloom.runtime.consistency import with_votes
 from seqloom.runtime.model import Model
 from seqloom.runtime.spans import SpanFinder
 from seqloom.runtime.tagger import Tagger, unscored
 from seqloom.text.schemes import longest_first
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
-from seqloom.text.windows import BATCH_TOKENS, Batch, Indices, Mask, group_by_length
+from seqloom.text.windows import Batch, Indices, Mask, join_middles
 from seqloom.training.calibrating import fit_calibration
 from seqloom.training.inputs import Inputs
 from seqloom.training.labelled import LabelledTask, majority_warnings
@@ -29,6 +30,7 @@ from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan, Lesson
 MOST_LABELS = 300
 # In tokens. Without it, fragments of a word or two would be chosen before any sentence.
 _COST_OF_A_TEXT = 15
+_CONSISTENCIES = (0.0, 3.0, 6.0, 9.0, 12.0)
 
 
 class Tagging(LabelledTask[TaggerNetwork]):
@@ -114,7 +116,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
 
     def doubts(self, network: TaggerNetwork, inputs: Inputs) -> Floats:
         errors = np.zeros(len(inputs.examples), dtype=np.float32)
-        for batch in map(inputs.windows.batch, group_by_length(inputs.windows.lengths, BATCH_TOKENS)):
+        for batch in inputs.windows.batches():
             marginals = network.head.log_marginals(_scores(network, inputs, batch), network.tensor(batch.mask))
             unsure = 1 - marginals.amax(dim=-1).exp().numpy(force=True)
             np.add.at(errors, inputs.tokens.owners[batch.positions[:, 0]], unsure.sum(axis=1, where=batch.middle))
@@ -131,14 +133,26 @@ class Tagging(LabelledTask[TaggerNetwork]):
         )
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:
+        batches = self.dev.windows.batches()
+        scores = (_scores(network, self.dev, batch).numpy(force=True) for batch in batches)
         transitions = network.head.transitions.numpy(force=True) if isinstance(network.head, CRFHead) else None
-        found = SpanFinder(self.tagset, transitions)(
-            self.dev.examples,
-            self.dev.tokens,
-            self.dev.windows,
-            lambda batches: (_scores(network, self.dev, batch).numpy(force=True) for batch in batches),
-        )
+        return self._decoded(join_middles(batches, scores, width=self.tagset.size), transitions)
+
+    def _decoded(self, scores: Floats, transitions: Floats | None) -> Evaluation:
+        found = SpanFinder(self.tagset, transitions)(self.dev.examples, self.dev.tokens, self.dev.windows, scores)
         return score_spans(self.dev.examples, map(unscored, found), per_word=self.per_word)
+
+    def tune(self, model: Model[Any]) -> dict[str, Any]:
+        assert isinstance(model, Tagger)
+        if self.per_word:
+            return {}
+        dev, transitions = self.dev, model._folder.tensors.get("head.transitions")
+        scores = model._tag_scores(dev.tokens, dev.windows)
+
+        def f1(weight: float) -> float:
+            return self._decoded(with_votes(dev.examples, dev.tokens, scores, weight), transitions).f1 or 0
+
+        return {"consistency": max(_CONSISTENCIES, key=f1)}
 
     def judge(self, dev: Evaluation) -> list[str]:
         if not self.per_word:
@@ -154,7 +168,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def both_scores(self, network: TaggerNetwork, model: Model[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Tagger)
         batch = inputs.windows.batch(np.arange(len(inputs.windows.lengths)))
-        [exported] = model._encoder(inputs.tokens)([batch])
+        [exported] = model._encode(inputs.tokens, [batch])
         return _scores(network, inputs, batch).numpy()[batch.mask], exported[batch.mask]
 
 

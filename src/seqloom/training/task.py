@@ -117,6 +117,10 @@ class Task(ABC, Generic[TaskNetwork]):
     def evaluate_saved(self, model: Model[Any]) -> Evaluation:
         """On dev."""
 
+    def tune(self, model: Model[Any]) -> dict[str, Any]:
+        """The fields of the manifest that are chosen on dev once the model is saved, and that change its answers."""
+        return {}
+
     def calibrate(self, model: Model[Any]) -> Calibration:
         """For a saved model that has none yet."""
         return Calibration()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -97,7 +98,7 @@ class Convolutional(Encoder):
         outputs, kept = [inputs], []
         for (layer, _), past in zip(self._stages(), state, strict=True):
             joined, latest = slide(past, outputs[-1])
-            reach = [joined[:, past.shape[1] - span :].transpose(1, 2) for span in layer.spans]
+            reach = [joined[:, past.shape[1] - span :] for span in layer.spans]
             outputs.append(layer.convolve(reach, outputs[-1], self.dropout))
             kept.append(latest)
         return outputs[1:], tuple(kept)
@@ -131,13 +132,12 @@ class _Layer(nn.Module):
         self.link = (nn.Identity() if input_width == width else nn.Linear(input_width, width)) if residual else None
 
     def forward(self, states: Tensor, rate: float) -> Tensor:
-        by_channel = states.transpose(1, 2)
-        return self.convolve([functional.pad(by_channel, self._edges(span)) for span in self.spans], states, rate)
+        return self.convolve([functional.pad(states, (0, 0, *self._edges(span))) for span in self.spans], states, rate)
 
     def convolve(self, reach: list[Tensor], states: Tensor, rate: float) -> Tensor:
-        """`reach` holds `states` for each kernel, as (batch, width, time), with what lies beyond their ends."""
-        found = [filters(steps) for filters, steps in zip(self.filters, reach, strict=True)]
-        outputs = functional.gelu(self.norm(torch.cat(found, dim=1).transpose(1, 2)))
+        """`reach` holds `states` for each kernel, with what lies beyond their ends."""
+        found = [_filtered(filters, steps) for filters, steps in zip(self.filters, reach, strict=True)]
+        outputs = functional.gelu(self.norm(torch.cat(found, dim=-1)))
         outputs = dropout(outputs, rate, training=self.training)
         if self.link is None:
             return outputs
@@ -158,6 +158,15 @@ class _Layer(nn.Module):
         if self.padding == "valid":
             return (lengths - self.widest + self.stride - 2) // self.stride + 1
         return (lengths + self.stride - 1) // self.stride
+
+
+def _filtered(filters: Any, steps: Tensor) -> Tensor:
+    """A convolution is one product with each step's taps side by side, which on short rows is much the faster way."""
+    if filters.stride != (1,):
+        return filters(steps.transpose(1, 2)).transpose(1, 2)
+    (kernel,), (gap,) = filters.kernel_size, filters.dilation
+    taps = [steps[:, tap * gap : (tap + 1 - kernel) * gap or None] for tap in range(kernel)]
+    return functional.linear(torch.cat(taps, dim=-1), filters.weight.transpose(1, 2).flatten(1), filters.bias)
 
 
 class _LocalPool(nn.Module):

@@ -5,41 +5,43 @@ Each keeps most of a real text, so that the student sees what a small change doe
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from seqloom.data.example import Example
-from seqloom.text.tokens import Tokens
-from seqloom.training.variation import Variations
+from seqloom.text.tokens import Extent, Tokens
 
 _COPIES = 12
 _MOST_TEXTS = 200_000
-_REPLACED_SHARE = 0.15
+_REPLACED_WORDS = 0.15
+_REPLACED_NAMES = 0.5
 
 
 def augmented(examples: Sequence[Example]) -> Iterator[str]:
-    chance, variations = random.Random(0), Variations(examples)
+    chance = random.Random(0)
     sources = [(example, tokens) for example in examples if len(tokens := example.tokenize())]
     words = [word for _, tokens in sources for word in tokens.strings if word.isalpha()] or [""]
+    # Each distinct name once, since rare ones are most like those that the student will not have seen.
+    names = sorted({example.text[start:end] for example in examples for start, end, _ in example.spans or ()})
 
     def stretch(example: Example, tokens: Tokens) -> str:
         first, last = sorted(chance.choices(range(len(tokens)), k=2))
         return example.text[tokens.starts[first] : tokens.ends[last]]
 
-    def with_other_words(example: Example) -> str:
-        tokens, parts, done = example.tokenize(), [], 0
-        for word, start, end in zip(tokens.strings, tokens.starts, tokens.ends, strict=True):
-            if word.isalpha() and chance.random() < _REPLACED_SHARE:
-                parts += [example.text[done:start], chance.choice(words)]
+    def replaced(text: str, extents: Iterable[Extent], others: list[str], share: float) -> str:
+        parts, done = [], 0
+        for start, end in extents:
+            if start >= done and text[start].isalpha() and chance.random() < share:
+                parts += [text[done:start], chance.choice(others)]
                 done = end
-        return "".join([*parts, example.text[done:]])
+        return "".join([*parts, text[done:]])
 
     for _ in range(min(_COPIES * len(sources), _MOST_TEXTS)):
         (example, tokens), kind = chance.choice(sources), chance.random()
-        if example.spans is not None:  # cutting a text would cut its names
-            yield with_other_words(variations.of(example, chance, swapped=0.5, capitals=0))
-        elif kind < 0.6:
-            yield stretch(example, tokens)
+        if kind < 0.25:
+            yield replaced(example.text, zip(tokens.starts, tokens.ends, strict=True), words, _REPLACED_WORDS)
+        elif example.spans is not None:  # cutting such a text would cut its names
+            yield replaced(example.text, sorted(span[:2] for span in example.spans), names, _REPLACED_NAMES)
         elif kind < 0.8:
-            yield f"{stretch(example, tokens)} {stretch(*chance.choice(sources))}"
+            yield stretch(example, tokens)
         else:
-            yield with_other_words(example)
+            yield f"{stretch(example, tokens)} {stretch(*chance.choice(sources))}"

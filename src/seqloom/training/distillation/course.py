@@ -32,7 +32,7 @@ from seqloom.training.settings import Settings
 # Shares of the budget, at most.
 _FOR_FITTING, _FOR_DEV, _FOR_FIRST_TEXTS = 0.5, 0.1, 0.3
 _FIRST_TEXTS = 5000
-_FIRST_EPOCHS = 3
+_FIRST_EPOCHS = 5
 _RANKED_AT_ONCE = 20_000
 _AGREEMENT_WARNING = (
     "With no labelled data, the dev scores measure agreement with the teacher, not with the truth. "
@@ -149,9 +149,11 @@ class Course:
         return panel.label(pool, until=until, title="teacher")
 
     def _most_doubtful_first(self, pool: list[Example], first: LabelledTask[Any]) -> list[Example]:
-        """By the doubts of a student after a short training. Its seed is fixed, so that runs share the cache."""
+        """By the doubts of a quick student. It is the same whatever the settings, so that runs share the cache."""
         self.reporter.say("The budget will not cover all the text, so a first student picks what it is least sure of.")
-        brief = replace(self.settings, epochs=_FIRST_EPOCHS, adversarial=0, seed=0)
+        kept = {name: getattr(self.settings, name) for name in ("vectors", "truncate")}
+        quick = self.settings if self.init else Settings.for_task(self.kind.name, {"preset": "fast", **kept})
+        brief = replace(quick, epochs=_FIRST_EPOCHS, adversarial=0, seed=0)
         scout = self._student(first, brief, Taught(first.labels))
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             torch.manual_seed(0)

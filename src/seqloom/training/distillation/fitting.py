@@ -78,7 +78,7 @@ def _fit(
     started, model, examples = time.perf_counter(), transformer.model.to(device), task.train.examples
     pieces = transformer.cut([example.text for example in examples])
     loss_of = (_tag_loss if task.name == "tag" else _class_loss)(examples, pieces, names, task)
-    batches, chance = transformer.batches(pieces, _BATCH_PIECES), np.random.default_rng(0)
+    batches, chance = pieces.windows.batches(_BATCH_PIECES), np.random.default_rng(0)
     epochs = max(_EPOCHS, -(-_LEAST_STEPS // len(batches)))
     order = [index for _ in range(epochs) for index in chance.permutation(len(batches)).tolist()]
 

@@ -13,6 +13,7 @@ from seqloom.data.example import Example, read_tokens
 from seqloom.errors import InputError
 from seqloom.text.schemes import OUTSIDE
 from seqloom.text.tables import Floats
+from seqloom.text.windows import join_middles
 from seqloom.training.distillation.alignment import Scheme, speaking_pieces, with_words
 from seqloom.training.distillation.teacher import Teacher
 from seqloom.training.distillation.transformer import Transformer
@@ -74,7 +75,7 @@ class HubTeacher(Teacher):
         """A long text gets the mean of its windows' logits."""
         pieces = self._transformer.cut([example.text for example in examples])
         logits = np.zeros((len(examples), len(self.labels)), dtype=np.float32)
-        for batch in self._transformer.batches(pieces, _BATCH_PIECES[self._device.type]):
+        for batch in pieces.windows.batches(_BATCH_PIECES[self._device.type]):
             np.add.at(logits, pieces.owners(batch), self._transformer.logits(pieces, batch).numpy(force=True))
         mean = torch.from_numpy(logits / pieces.windows.counts[:, None]).float()
         return list((mean.sigmoid() if self.multi_label else mean.softmax(dim=1)).numpy())
@@ -95,10 +96,9 @@ class HubTagger(HubTeacher):
     @torch.inference_mode()
     def score(self, examples: Sequence[Example]) -> list[Floats]:
         pieces = self._transformer.cut([example.text for example in examples])
-        probabilities = np.empty((len(pieces.ids), len(self._tags)), dtype=np.float32)
-        for batch in self._transformer.batches(pieces, _BATCH_PIECES[self._device.type]):
-            found = self._transformer.logits(pieces, batch).softmax(dim=-1).numpy(force=True)
-            probabilities[batch.positions[batch.middle]] = found[batch.middle]
+        batches = pieces.windows.batches(_BATCH_PIECES[self._device.type])
+        found = (self._transformer.logits(pieces, batch).softmax(dim=-1).numpy(force=True) for batch in batches)
+        probabilities = join_middles(batches, found, width=len(self._tags))
         tokens = read_tokens(examples, per_word=self.per_word)
         worded = examples if self._fitted else list(map(with_words, examples))
         speaking, continues = speaking_pieces(worded, tokens, pieces.ends, pieces.bounds, per_word=self.per_word)

@@ -12,7 +12,7 @@ from seqloom.runtime.classifier import Classifier
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.tagger import Tagger
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, group_by_length
+from seqloom.text.windows import join_middles
 from seqloom.training.distillation.teacher import Teacher
 from seqloom.training.networks import TaggerNetwork, rebuild
 
@@ -43,11 +43,12 @@ class _OwnTagger(_OwnTeacher):
     @torch.no_grad()
     def score(self, examples: Sequence[Example]) -> list[Floats]:
         tokens, windows = self._model._read(examples)
-        batches = [windows.batch(group) for group in group_by_length(windows.lengths, BATCH_TOKENS)]
-        probabilities = np.empty((len(tokens), self._head.linear.out_features), dtype=np.float32)
-        for batch, scores in zip(batches, self._model._encoder(tokens)(batches), strict=True):
-            marginals = self._head.log_marginals(torch.from_numpy(scores), torch.from_numpy(batch.mask)).exp()
-            probabilities[batch.positions[batch.middle]] = marginals.numpy()[batch.middle]
+        batches = windows.batches()
+        marginals = (
+            self._head.log_marginals(torch.from_numpy(scores), torch.from_numpy(batch.mask)).exp().numpy()
+            for batch, scores in zip(batches, self._model._encode(tokens, batches), strict=True)
+        )
+        probabilities = join_middles(batches, marginals, width=self._head.linear.out_features)
         return np.split(probabilities, tokens.bounds[1:-1])
 
 

@@ -77,12 +77,8 @@ class Panel:
             ]
         else:
             tokens, joined = read_tokens(examples, per_word=self.per_word), np.concatenate(scores)
-            found = SpanFinder(TagSet(self.labels, per_word=self.per_word), None)(
-                examples,
-                tokens,
-                Windows(tokens.bounds, size=256, margin=32),
-                lambda batches: (np.log(joined[batch.positions]) for batch in batches),
-            )
+            find_spans = SpanFinder(TagSet(self.labels, per_word=self.per_word), None)
+            found = find_spans(examples, tokens, Windows(tokens.bounds, size=256, margin=32), np.log(joined))
             answers = [{"spans": tuple(unscored(spans)), "tags": None} for spans in found]
         return [
             replace(example, soft=own, annotated=self._annotated, **answer)

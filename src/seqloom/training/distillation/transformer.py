@@ -14,7 +14,7 @@ from torch import Tensor
 
 from seqloom.data.writers.output import encodable
 from seqloom.errors import InputError
-from seqloom.text.windows import Batch, Indices, Windows, group_by_length
+from seqloom.text.windows import Batch, Indices, Windows
 
 _HEADS = {"tag": "ForTokenClassification", "classify": "ForSequenceClassification"}
 _LONGEST_WINDOW = 512
@@ -84,9 +84,6 @@ class Transformer:
         bounds = np.cumsum([0, *map(len, ids)])
         windows = Windows(bounds, size=self._window, margin=self._window // 8)
         return Pieces(np.concatenate(ids), np.array(ends), bounds, windows)
-
-    def batches(self, pieces: Pieces, budget: int) -> list[Batch]:
-        return [pieces.windows.batch(group) for group in group_by_length(pieces.windows.lengths, budget)]
 
     def logits(self, pieces: Pieces, batch: Batch) -> Tensor:
         """(windows, time, tags) or (windows, labels)"""

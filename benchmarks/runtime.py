@@ -1,0 +1,122 @@
+"""Where prediction spends its time, what a second core gains, and how soon the first result comes."""
+
+import cProfile
+import pstats
+import subprocess
+import sys
+import time
+from statistics import median
+
+from benchmarks.bench import Bench, timed
+from benchmarks.corpora import as_raw_text
+from benchmarks.page import Table
+from benchmarks.peers import spacy_ner
+from seqloom.data import example
+from seqloom.data.writers.output import json_line
+from seqloom.runtime import consistency, lookup, model, session, spans
+
+_CORPUS = "conll2003"
+_PRESETS = {"`balanced`": {}, "`fast`": {"preset": "fast"}}
+_ROUNDS = 5
+_SENTENCE = "I have a flight to New York at 5pm."
+
+
+def _sentences(bench: Bench) -> list[example.Example]:
+    splits = bench.splits(_CORPUS)
+    return [as_raw_text(each) for each in splits.read(splits.test)]
+
+
+def _write(results: list) -> None:
+    for result in results:
+        json_line(result.to_dict())
+
+
+_STAGES = {
+    "Reading rows": [model._chunks],
+    "Tokenizing": [example.read_tokens],
+    "Features and vectors of new tokens": [lookup.Lookup.static],
+    "Features in context, and gathering vectors": [lookup.Lookup.embed, lookup._gather],
+    "The network": [session.Graph.__call__],
+    "Votes across the document, and decoding": [consistency.with_votes, spans.SpanFinder._best_path],
+    "Writing JSON": [_write],
+}
+
+
+def profile(bench: Bench) -> Table:
+    rows, columns = [{"text": each.text, "document": each.document} for each in _sentences(bench)], []
+    for settings in _PRESETS.values():
+        profiler = cProfile.Profile(builtins=False)
+        for _ in range(_ROUNDS):
+            tagger = bench.load(_CORPUS, **settings)
+            timed(profiler.runcall, lambda tagger=tagger: _write(tagger.predict(rows)))
+        stats = pstats.Stats(profiler)
+
+        def seconds(function, stats=stats) -> float:
+            return stats.stats[cProfile.label(function.__code__)][3]
+
+        shares = [sum(map(seconds, functions)) / stats.total_tt for functions in _STAGES.values()]
+        shares[3] -= shares[2]  # `embed` calls `static`
+        columns.append([f"{share:.0%}" for share in (*shares, 1 - sum(shares))])
+    stages = [*_STAGES, "Batching, and building results"]
+    return [["Stage", *_PRESETS], *map(list, zip(stages, *columns, strict=True))]
+
+
+def _wall_seconds(*commands: list[object]) -> float:
+    """Of commands that run at the same time."""
+
+    def run() -> None:
+        started = [subprocess.Popen([sys.executable, *map(str, each)], stdout=subprocess.DEVNULL) for each in commands]
+        if any([process.wait() for process in started]):  # noqa: C419
+            sys.exit(f"{commands[0]} failed")
+
+    return timed(run)[1]
+
+
+def cores(bench: Bench) -> Table:
+    file, one_line = bench.work / "sentences.txt", bench.work / "sentence.txt"
+    file.write_text("".join(f"{each.text}\n" for each in _sentences(bench)) * 15, encoding="utf-8")
+    one_line.write_text(_SENTENCE, encoding="utf-8")
+    table = [["Preset", "Gain from two threads", "Gain from two processes", "Threads against processes"]]
+    for name, settings in _PRESETS.items():
+        predict = ["-m", "seqloom", "predict", bench.train(_CORPUS, **settings).folder, "--threads"]
+        ways = [[[*predict, 1, one_line]], [[*predict, 1, file]], [[*predict, 2, file]], [[*predict, 1, file]] * 2]
+        rounds = [[_wall_seconds(*way) for way in ways] for _ in range(3)]
+        start, *totals = map(min, zip(*rounds, strict=True))
+        one, threads, processes = (total - start for total in totals)
+        gains = one / threads, 2 * one / processes
+        table.append([name, *(f"{gain:.2f}" for gain in gains), f"{gains[0] / gains[1]:.0%}"])
+    return table
+
+
+def latency(bench: Bench) -> Table:
+    one_line = bench.work / "sentence.txt"
+    one_line.write_text(_SENTENCE, encoding="utf-8")
+    short = [each.text for each in _sentences(bench) if 8 <= len(each.text.split()) <= 12]
+    tools = bench.load(_CORPUS).predict, spacy_ner.load_small()
+    ours, theirs = (median(column) for column in zip(*([_seconds(tool, text) for tool in tools] for text in short)))  # noqa: B905
+
+    peer = f"import runpy, sys; %s runpy.run_module('{spacy_ner.__name__}', run_name='__main__')"
+    commands = (
+        ["-m", "seqloom", "predict", bench.train(_CORPUS).folder, one_line, "--threads", bench.threads],
+        ["-c", peer % "sys.modules['torch'] = None;", one_line],
+        ["-c", peer % "", one_line],
+    )
+    rounds = [list(map(_wall_seconds, commands)) for _ in range(_ROUNDS)]
+    start, bare, beside_torch = map(min, zip(*rounds, strict=True))
+    return [
+        ["Work", "seqloom, ms", "spaCy, ms", "Times faster"],
+        *(
+            [work, f"{1000 * own:,.{digits}f}", f"{1000 * peer:,.{digits}f}", f"{peer / own:.1f}"]
+            for work, own, peer, digits in (
+                ("One short sentence, with the model loaded", ours, theirs, 2),
+                ("From the command's start to its first result", start, bare, 0),
+                ("The same where PyTorch is installed, which spaCy then imports", start, beside_torch, 0),
+            )
+        ),
+    ]
+
+
+def _seconds(tool, text: str) -> float:
+    started = time.perf_counter()
+    tool(text)
+    return time.perf_counter() - started

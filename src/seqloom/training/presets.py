@@ -1,0 +1,17 @@
+"""What `--preset` changes in the defaults of each task. Any setting that the user gives still wins."""
+
+from typing import Any
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "fast": {
+        "tag": {"encoder": "ffn", "width": 64, "vector_width": 128, "dropout": 0.1},
+        "classify": {"encoder": "bag", "width": 64, "vector_width": 128, "ngrams": False, "context_features": True},
+        "lm": {"width": 64},
+    },
+    "balanced": {"tag": {}, "classify": {}, "lm": {}},
+    "accurate": {
+        "tag": {"width": 256},
+        "classify": {"width": 256},
+        "lm": {"width": 256, "layers": 2, "dropout": 0.15, "learning_rate": 0.005, "weight_decay": 0.1, "epochs": 10},
+    },
+}
