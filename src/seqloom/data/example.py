@@ -15,7 +15,7 @@ class Span(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # never changed, but freezing would make each cost as much as its tokens do
 class Example:
     """A text, and what is known about it. None always means that the source did not say."""
 

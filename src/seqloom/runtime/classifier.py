@@ -11,7 +11,7 @@ from seqloom.data.example import Example
 from seqloom.data.metrics import Evaluation, score_classes
 from seqloom.runtime.calibration import Doubles
 from seqloom.runtime.labeller import Labeller
-from seqloom.runtime.results import Classified, MultiLabelled, rounded
+from seqloom.runtime.results import DECIMALS, Classified, MultiLabelled
 from seqloom.text.features import Vocabulary
 from seqloom.text.ngrams import NGrams
 from seqloom.text.occurrences import Occurrences
@@ -58,28 +58,23 @@ class Classifier(Labeller[Classified | MultiLabelled]):
     def _answer(
         self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
     ) -> list[Classified | MultiLabelled]:
-        found, multi_label = self._probabilities(tokens, windows), self._manifest.multi_label
-        order = np.argsort(-found, axis=1, kind="stable")
-        ranked = rounded(np.take_along_axis(found, order, axis=1))
-        names = np.array(self.labels, dtype=object)[order].tolist()
-
-        results: list[Classified | MultiLabelled] = []
-        for example, labels, probabilities in zip(examples, names, ranked, strict=True):
-            scores = dict(zip(labels, probabilities, strict=True))
-            if multi_label:
-                likely = [label for label, score in scores.items() if score > 0.5 and score >= min_score]
-                results.append(MultiLabelled(text=example.text, id=example.id, labels=likely, scores=scores))
-            else:
-                results.append(
-                    Classified(
-                        text=example.text,
-                        id=example.id,
-                        label=labels[0] if probabilities[0] >= min_score else None,
-                        score=probabilities[0],
-                        scores=scores,
-                    )
+        found, names = self._probabilities(tokens, windows).round(DECIMALS), np.array(self.labels, dtype=object)
+        if self._manifest.multi_label:
+            order = np.argsort(-found, axis=1, kind="stable")
+            counts = ((found > 0.5) & (found >= min_score)).sum(axis=1).tolist()
+            return [
+                MultiLabelled(text=each.text, id=each.id, labels=names[own[:count]].tolist(), scores={})._score_later(
+                    names, row
                 )
-        return results
+                for each, own, count, row in zip(examples, order, counts, found, strict=True)
+            ]
+        best = zip(names[found.argmax(axis=1)].tolist(), found.max(axis=1).tolist(), strict=True)
+        return [
+            Classified(
+                text=each.text, id=each.id, label=label if score >= min_score else None, score=score, scores={}
+            )._score_later(names, row)
+            for each, (label, score), row in zip(examples, best, found, strict=True)
+        ]
 
     def _score(self, examples: Sequence[Example], results: Sequence[Classified | MultiLabelled]) -> Evaluation:
         return score_classes(examples, map(_labels, results), multi_label=self._manifest.multi_label)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 from seqloom.data.example import Example
 from seqloom.text.tokens import Extent
 
-
-def rounded(probabilities: NDArray[Any]) -> list[Any]:
-    """Six decimals: those beyond are rounding noise."""
-    return np.clip(probabilities.astype(np.float64), 0, 1).round(6).tolist()
+DECIMALS = 6
+"""Of a score. Those beyond are rounding noise."""
 
 
 @dataclass(slots=True)
@@ -67,8 +65,31 @@ class Tagged(Result):
         return answer if self.tokens is None else answer | {"tokens": self.tokens, "tags": self.tags}
 
 
+class _Scored(Result):
+    """Its `scores` are sorted into a dictionary when first read, which with many labels is dearer than the network."""
+
+    __slots__ = ("_unsorted",)
+    _unsorted: tuple[NDArray[Any], NDArray[np.float64]]
+    scores: dict[str, float]
+
+    def _score_later(self, labels: NDArray[Any], probabilities: NDArray[np.float64]) -> Self:
+        del self.scores
+        self._unsorted = labels, probabilities
+        return self
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "scores":
+                return object.__getattribute__(self, name)
+            labels, probabilities = self._unsorted
+            order = np.argsort(-probabilities, kind="stable")
+            self.scores = dict(zip(labels[order].tolist(), probabilities[order].tolist(), strict=True))
+            return self.scores
+
+
 @dataclass(slots=True, kw_only=True)
-class Classified(Result):
+class Classified(_Scored):
     label: str | None
     """None when its score is under `min_score`."""
     score: float
@@ -80,7 +101,7 @@ class Classified(Result):
 
 
 @dataclass(slots=True, kw_only=True)
-class MultiLabelled(Result):
+class MultiLabelled(_Scored):
     labels: list[str]
     """Those whose score is over one half, and not under `min_score`."""
     scores: dict[str, float]

@@ -8,7 +8,7 @@ import numpy as np
 from seqloom.data.example import Example
 from seqloom.runtime.calibration import Calibration
 from seqloom.runtime.decode import Path, decode
-from seqloom.runtime.results import ScoredSpan, rounded
+from seqloom.runtime.results import DECIMALS, ScoredSpan
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
@@ -61,7 +61,7 @@ class SpanFinder:
                 tokens.starts[firsts].tolist(),
                 tokens.ends[lasts].tolist(),
                 (tags[firsts] // 4).tolist(),
-                rounded(self._calibration.of_probabilities(probabilities[marked])),
+                self._calibration.of_probabilities(probabilities[marked]).round(DECIMALS).tolist(),
                 strict=True,
             )
         ]

@@ -175,12 +175,11 @@ class LabelledTask(Task[TaskNetwork]):
 
         batches: list[Indices] = []
         while len(batches) < least:
-            groups = one_pass(~self.is_taught)
-            if self.is_taught.any():
-                groups += one_pass(self.is_taught)[: max(_TAUGHT_MULTIPLE * len(groups), _LEAST_TAUGHT_BATCHES)]
-                groups = [groups[index] for index in random.permutation(len(groups))]
-            batches += groups
-        return batches
+            batches += one_pass(self.is_taught if self.is_taught.all() else ~self.is_taught)
+        if self.is_taught.all() or not self.is_taught.any():
+            return batches
+        batches += one_pass(self.is_taught)[: max(_TAUGHT_MULTIPLE * len(batches), _LEAST_TAUGHT_BATCHES)]
+        return [batches[index] for index in random.permutation(len(batches))]
 
     def _keep_changes(self, network: TaskNetwork) -> None:
         """Move what training added to the pretrained vectors out of the network, and into their tables."""

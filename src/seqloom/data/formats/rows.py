@@ -20,11 +20,13 @@ from seqloom.data.formats.fields import (
 )
 from seqloom.data.formats.json_values import read_values
 from seqloom.data.formats.spans import SPAN_SHAPE, read_spans
+from seqloom.data.reading import Reading
 from seqloom.errors import InputError
 from seqloom.text.tokens import join_words, locate_words
 
 _TAG_KEYS = ("tags", "ner_tags", "labels", "label", "upos", "pos_tags")
 _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
+_PLAIN_KEYS = {"text", "id", "document"}
 _BOTH_KEYS = "'spans', nor 'tokens' with 'tags'"
 
 
@@ -43,6 +45,8 @@ def row_to_example(row: Any, place: str, origin: Origin) -> Example | None:
             f"{place}: found {type(row).__name__}, expected an object. "
             'Give each text a row of its own, such as {"text": "..."}.'
         )
+    if origin.task is None and _is_plain(row, origin.reading):
+        return Example(row["text"], place, _id_of(row), row.get("document") or None)
     if label_studio.is_task(row):
         return label_studio.read_task(row, place, origin)
     example = _read_text(row, place, origin)
@@ -54,6 +58,12 @@ def row_to_example(row: Any, place: str, origin: Origin) -> Example | None:
         if not prodigy.accepted(example, row, origin):
             return None
     return _with_spans(example, row, origin) if origin.task == "tag" else _with_labels(example, row, origin)
+
+
+def _is_plain(row: Keyed, reading: Reading) -> bool:
+    """The commonest row to predict on, in which there is nothing to look for."""
+    chosen = reading.text_column or reading.learned_columns
+    return not chosen and row.keys() <= _PLAIN_KEYS and type(row.get("text")) is type(row.get("document", "")) is str
 
 
 def _read_text(row: Keyed, place: str, origin: Origin) -> Example:
@@ -84,15 +94,19 @@ def _read_text(row: Keyed, place: str, origin: Origin) -> Example:
             text, real_spacing = joined, False
         elif (extents := locate_words(text, words)) is None:
             raise InputError(f"{place}: the tokens do not spell the text. Mend them, or give only one of the two.")
-    identifier = row.get("id")
     return Example(
         text=text,
         place=place,
-        id=identifier if identifier == identifier else None,  # not NaN
+        id=_id_of(row),
         document=as_text(row.get("document")) or None,
         words=extents,
         real_spacing=real_spacing,
     )
+
+
+def _id_of(row: Keyed) -> Any:
+    identifier = row.get("id")
+    return identifier if identifier == identifier else None  # not NaN
 
 
 def _words(row: Keyed, key: str | None, place: str) -> list[str] | None:

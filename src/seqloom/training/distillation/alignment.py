@@ -45,7 +45,12 @@ def speaking_pieces(
     pieces = np.minimum(found, piece_bounds[tokens.owners + 1] - 1)
     continues = known_edges(examples, tokens, per_word=per_word)[:-1] == JOIN
     continues[1:] |= (pieces[1:] == pieces[:-1]) & ~tokens.spaced[1:]
-    return pieces[np.flatnonzero(~continues)[np.cumsum(~continues) - 1]], continues
+    return pieces[word_starts(continues)], continues
+
+
+def word_starts(continues: Mask) -> Indices:
+    """For each token, the first of its word."""
+    return np.flatnonzero(~continues)[np.cumsum(~continues) - 1]
 
 
 class Scheme:

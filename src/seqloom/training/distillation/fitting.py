@@ -134,7 +134,7 @@ def _tag_loss(
     examples: Sequence[Example], pieces: Pieces, names: list[str], task: LabelledTask[Any]
 ) -> Callable[[Tensor, Batch], Tensor]:
     tokens = read_tokens(examples, per_word=task.per_word)
-    speaking, continues = speaking_pieces(examples, tokens, pieces.ends, pieces.bounds, per_word=task.per_word)
+    speaking, continues = speaking_pieces(examples, tokens, pieces.extents[:, 1], pieces.bounds, per_word=task.per_word)
     numbers, wanted = {name: number for number, name in enumerate(names)}, []
     for index, example in enumerate(examples):
         # Where not every type was looked for, an unmarked token may be anything.

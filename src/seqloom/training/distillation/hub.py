@@ -14,7 +14,7 @@ from seqloom.errors import InputError
 from seqloom.text.schemes import OUTSIDE
 from seqloom.text.tables import Floats
 from seqloom.text.windows import join_middles
-from seqloom.training.distillation.alignment import Scheme, speaking_pieces, with_words
+from seqloom.training.distillation.alignment import Scheme, speaking_pieces, with_words, word_starts
 from seqloom.training.distillation.teacher import Teacher
 from seqloom.training.distillation.transformer import Transformer
 
@@ -101,7 +101,10 @@ class HubTagger(HubTeacher):
         probabilities = join_middles(batches, found, width=len(self._tags))
         tokens = read_tokens(examples, per_word=self.per_word)
         worded = examples if self._fitted else list(map(with_words, examples))
-        speaking, continues = speaking_pieces(worded, tokens, pieces.ends, pieces.bounds, per_word=self.per_word)
-        return np.split(
-            self._scheme.to_our_tags(probabilities[speaking], continues, tokens.bounds), tokens.bounds[1:-1]
-        )
+        ends = pieces.extents[:, 1]
+        speaking, continues = speaking_pieces(worded, tokens, ends, pieces.bounds, per_word=self.per_word)
+        probabilities = probabilities[speaking]
+        if not self.per_word:  # a word that the teacher's tokenizer dropped, such as a control character, is no name
+            unread = ~continues & ((ends[speaking] <= tokens.starts) | (pieces.extents[speaking, 0] >= tokens.ends))
+            probabilities[unread[word_starts(continues)]] = np.array(self._tags) == OUTSIDE
+        return np.split(self._scheme.to_our_tags(probabilities, continues, tokens.bounds), tokens.bounds[1:-1])

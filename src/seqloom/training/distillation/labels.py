@@ -1,8 +1,8 @@
 """Matching a teacher's labels with the student's."""
 
 from collections.abc import Mapping, Sequence
-from difflib import SequenceMatcher
 from itertools import product
+from os.path import commonprefix
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def _mismatch(
     teacher: Teacher, ours: Sequence[str], strangers: list[str], missing: list[str], *, entities: bool
 ) -> str:
     pairs = product(strangers or teacher.labels, missing or ours or ["NEW"])
-    old, new = max(pairs, key=lambda pair: SequenceMatcher(None, pair[0].casefold(), pair[1].casefold()).ratio())
+    old, new = max(pairs, key=lambda pair: len(commonprefix([name.casefold() for name in pair])))
     lines = [
         f"--teacher {teacher.name}: its labels do not match the data's. The teacher has: {', '.join(teacher.labels)}.",
         f"The data has: {', '.join(ours)}.",

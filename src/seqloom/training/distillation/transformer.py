@@ -28,7 +28,8 @@ class Pieces(NamedTuple):
     """Some texts' pieces, end to end."""
 
     ids: Indices
-    ends: Indices
+    extents: Indices
+    """(pieces, 2), each in its own text."""
     bounds: Indices
     windows: Windows
 
@@ -80,10 +81,10 @@ class Transformer:
         """A text of which the tokenizer keeps nothing gets one piece of padding, so that each has an answer."""
         encodings = self._tokenizer.encode_batch(list(map(encodable, texts)), add_special_tokens=False)
         ids = [each.ids or [self._padding] for each in encodings]
-        ends = [end for each in encodings for _, end in each.offsets or [(0, 0)]]
+        extents = [extent for each in encodings for extent in each.offsets or [(0, 0)]]
         bounds = np.cumsum([0, *map(len, ids)])
         windows = Windows(bounds, size=self._window, margin=self._window // 8)
-        return Pieces(np.concatenate(ids), np.array(ends), bounds, windows)
+        return Pieces(np.concatenate(ids), np.array(extents), bounds, windows)
 
     def logits(self, pieces: Pieces, batch: Batch) -> Tensor:
         """(windows, time, tags) or (windows, labels)"""
