@@ -61,3 +61,9 @@ def test_a_quantised_row_is_within_half_a_step():
     rows = np.random.default_rng(0).normal(size=(5, 16)).astype(np.float32) * np.float32([[0], [1e-6], [1], [1], [99]])
     error = np.abs(Table.quantise(rows)[np.arange(5)] - rows).max(axis=1)
     assert (error <= np.abs(rows).max(axis=1) / 253).all()
+
+
+def test_a_mark_joins_only_between_letters_or_digits_whether_or_not_spacing_is_real():
+    tokens = Occurrences(["Jean-Luc - 3.5, U.S. it's 台-北 -", "a"], real_spacing=[False, True])
+    joining = np.flatnonzero(tokens.context_keys()[:, 1])
+    assert tokens.starts[joining].tolist() == [4, 12, 17]

@@ -54,7 +54,7 @@ def _mismatch(
     teacher: Teacher, ours: Sequence[str], strangers: list[str], missing: list[str], *, entities: bool
 ) -> str:
     pairs = product(strangers or teacher.labels, missing or ours or ["NEW"])
-    old, new = max(pairs, key=lambda pair: len(commonprefix([name.casefold() for name in pair])))
+    old, new = max(pairs, key=lambda pair: len(commonprefix([name.casefold() for name in pair])))  # noqa: RUF071
     lines = [
         f"--teacher {teacher.name}: its labels do not match the data's. The teacher has: {', '.join(teacher.labels)}.",
         f"The data has: {', '.join(ours)}.",

@@ -1,0 +1,52 @@
+"""Work shared among threads comes back whole and in order."""
+
+import threading
+from itertools import count, islice
+
+import pytest
+
+import seqloom
+from seqloom.runtime.workers import spread
+from tests import samples
+
+
+def test_items_run_side_by_side_and_keep_their_order():
+    both = threading.Barrier(2, timeout=30)  # broken unless two items are at work together
+    assert list(spread(lambda item: (both.wait(), item)[1], range(10), threads=2, ahead=4)) == list(range(10))
+
+
+def test_a_lone_item_has_the_threads_for_its_own_parts_and_a_worker_does_not():
+    def threads_used(_):
+        return set(spread(lambda _: threading.get_ident(), range(4), threads=2, ahead=4)) - {threading.get_ident()}
+
+    assert all(spread(threads_used, [0], threads=2, ahead=2))
+    assert not any(spread(threads_used, [0, 1], threads=2, ahead=2))
+
+
+def test_it_reads_no_further_ahead_than_asked_and_leaves_no_thread_behind():
+    items, before = count(), threading.active_count()
+    results = spread(str, items, threads=8, ahead=3)
+    assert list(islice(results, 5)) == list("01234")
+    results.close()
+    assert (next(items), threading.active_count()) == (7, before)
+
+
+@pytest.mark.parametrize("good", [0, 1, 5])
+def test_the_items_before_a_bad_one_get_their_results(good):
+    def items():
+        yield from range(good)
+        raise seqloom.InputError("bad")
+
+    results = []
+    with pytest.raises(seqloom.InputError, match="bad"):
+        results.extend(spread(int, items(), threads=2, ahead=4))
+    assert results == list(range(good))
+
+
+@pytest.mark.parametrize("name", ["tagger", "classifier"])
+def test_threads_change_no_result(name, models, request):
+    request.getfixturevalue(name)
+    texts = [row["text"] for row in samples.entity_rows(3000, seed=3)]
+    one, three = (seqloom.load(models / name, threads=threads) for threads in (1, 3))
+    assert three.predict(texts) == one.predict(texts)
+    assert three.predict(" ".join(texts)) == one.predict(" ".join(texts))
