@@ -74,7 +74,7 @@ class Bench:
     def _teaching(self, name: str) -> list[object]:
         if name == "sst2":
             return ["--teacher", TEACHERS[name], "--teacher-label=NEGATIVE=0", "--teacher-label=POSITIVE=1"]
-        return ["--teacher", TEACHERS[name], "--unlabelled", self.splits("english").train, "--budget", 25]
+        return ["--teacher", TEACHERS[name], "--unlabelled", self.splits("english").train]
 
     def seeds(self, name: str, count: int, **settings: object) -> list[Trained]:
         return [self.train(name, **settings, seed=seed) for seed in range(count)]

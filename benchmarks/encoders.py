@@ -39,12 +39,17 @@ def encoders(bench: Bench) -> Table:
 
 
 def freezing(bench: Bench) -> Table:
-    variants = {name: {"word_features": False, "freeze": name == "frozen"} for name in ("frozen", "trained")}
+    variants = {
+        name: {"encoder": "bilstm", "word_features": False, "freeze": name == "frozen"}
+        for name in ("frozen", "trained")
+    }
     return [["Vectors", *_HEADER], *([name, *cells] for name, cells in _scores(bench, variants).items())]
 
 
 def merges(bench: Bench) -> Table:
-    variants = {"concat": {"encoder": "bilstm"}} | {name: {"merge": name} for name in ("sum", "average")}
+    variants = {"concat": {"encoder": "bilstm"}} | {
+        name: {"encoder": "bilstm", "merge": name} for name in ("sum", "average")
+    }
     return [["Merge", *_HEADER], *([f"`{name}`", *cells] for name, cells in _scores(bench, variants).items())]
 
 

@@ -25,7 +25,6 @@ _TEACHER = f"`{TEACHERS[_CORPUS]}`"
 _OURS = {
     "`fast`": (3, {"preset": "fast"}),
     "`balanced`, the default": (3, {}),
-    "`balanced` with `--int8`": (1, {"int8": True}),
     "`accurate`": (1, {"preset": "accurate"}),
     "`balanced`, taught": (1, {"taught": True}),
 }
@@ -46,6 +45,8 @@ def tradeoff(bench: Bench) -> Table:
     texts = [example.text for example in raw]
     documents = [{"text": example.text, "document": example.document} for example in raw]
     runs = {name: bench.seeds(_CORPUS, seeds, **settings) for name, (seeds, settings) in _OURS.items()}
+    same_weights = {"init": bench.train(_CORPUS).folder, "epochs": 1, "learning_rate": 1e-9}
+    runs["`balanced`, first seed, with `--int8`"] = [bench.train(_CORPUS, int8=True, **same_weights)]
     trained = spacy_training(bench).folder / "model-best"
     crf = crfsuite.train(splits.read(splits.train), bench.work / f"{_CORPUS}.crf", False)
 

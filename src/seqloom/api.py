@@ -41,7 +41,7 @@ def train(
     overwrite: bool = False,
     resume: bool = False,
     threads: int | None = None,
-    device: str = "cpu",
+    device: str | None = None,
     quiet: bool = False,
     **options: Any,
 ) -> Model[Any]:
@@ -69,7 +69,10 @@ def train(
     if init is not None:
         earlier = init._folder if isinstance(init, Model) else Folder(Path(init))
         start = Pretraining(earlier) if earlier.manifest.task == "lm" != task else Parent(earlier, task)
-    settings = Settings.for_task(task, options) if start is None else start.settings_for(task, options)
+    if start is None:
+        settings, by_character = (Settings.for_task(task, options, by_character=each) for each in (False, True))
+    else:
+        settings = by_character = start.settings_for(task, options)
     teaching = plan_teaching(task, data, teacher, unlabelled, teacher_labels, budget)
     if resume and out is None:
         raise InputError("resume: there is nothing to resume without `out`. Name the folder of the first run.")
@@ -82,6 +85,7 @@ def train(
             dev,
             folder,
             settings=settings,
+            by_character=by_character,
             init=start,
             teaching=teaching,
             reading=reading,

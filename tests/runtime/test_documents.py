@@ -13,7 +13,7 @@ def test_only_the_same_capitalised_word_in_the_same_document_votes():
     # Every mention is surely a single-token span of the second type, but the first, which is surely outside.
     scores = np.full((10, 9), -50, dtype=np.float32)
     scores[0, 8] = scores[1:, 7] = 0
-    gains = with_votes(examples, read_tokens(examples, per_word=False), scores, 6) - scores
+    gains = with_votes(examples, read_tokens(examples, per_word=False), scores.copy(), 6) - scores
     expected = np.zeros((10, 9))
     expected[:, 4:8] = 6 * np.array([2 / 4, 1 / 3, 1 / 3, 0, 0, 0, 0, 0, 1 / 3, 1 / 3])[:, None]
     np.testing.assert_allclose(gains, expected, atol=1e-5)

@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,16 @@ def test_a_bad_config_is_refused(tmp_path, content, message):
     (tmp_path / "a.toml").write_text(content)
     with pytest.raises(InputError, match=message):
         seqloom.train("tag", [], config=tmp_path / "a.toml")
+
+
+def test_the_default_tagger_suits_the_script_and_the_settings_given():
+    def encoder(text, **given):
+        rows = [{"text": f"{text} {n}", "spans": [{"start": 0, "end": 2, "label": "X"}]} for n in range(20)]
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
+            patch.setattr("seqloom.training.run.Loop", lambda task, *_: sys.exit(task.settings.encoder))
+            seqloom.train("tag", rows, vectors="none", quiet=True, **given)
+        return stop.value.code
+
+    assert [encoder("Bo went home"), encoder("小明回家 CT")] == ["cnn", "bilstm"]
+    assert [encoder("Bo went home", merge="sum"), encoder("小明回家", kernels="5")] == ["bilstm", "cnn"]
+    assert encoder("小明回家", preset="fast") == "ffn"

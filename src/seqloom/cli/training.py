@@ -33,7 +33,7 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model, or an unfinished run.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
-    device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
+    device: Annotated[str | None, Option(help="cpu, cuda or auto; by default cpu, and auto for a teacher.")] = None,
     threads: options.Threads = None,
     teacher: Annotated[
         list[str] | None,
@@ -71,7 +71,8 @@ def train(
     encoder: Annotated[
         str | None,
         Option(
-            help="bag, ffn, rnn, lstm (the default for lm), gru, birnn, bilstm (the default), bigru, cnn or attention.",
+            help="bag, ffn, rnn, lstm, gru, birnn, bilstm, bigru, cnn or attention; "
+            "by default cnn to tag English, lstm for lm, and otherwise bilstm.",
             rich_help_panel=_SETTINGS,
         ),
     ] = None,

@@ -16,7 +16,8 @@ _DOUBT = 2.0
 def with_votes(examples: Sequence[Example], tokens: Occurrences, scores: Floats, weight: float) -> Floats:
     """Raise each capitalised token's `scores` for each type, by that type's share among its word's other mentions.
 
-    `scores` is (positions, tags), with Outside last. A document is one text, or the texts with the same `document`.
+    `scores` is (positions, tags) with Outside last, and is changed in place. A document is one text, or the texts
+    with the same `document`.
     """
     if not weight:
         return scores
@@ -32,6 +33,5 @@ def with_votes(examples: Sequence[Example], tokens: Occurrences, scores: Floats,
     totals = np.zeros((len(words), own.shape[1]), dtype=np.float32)
     np.add.at(totals, word_of, own)
     others = totals[word_of] - own
-    raised = scores.copy()
-    raised[mentions, :-1] += np.repeat(weight * others / (others.sum(axis=1, keepdims=True) + _DOUBT), 4, axis=1)
-    return raised
+    scores[mentions, :-1] += np.repeat(weight * others / (others.sum(axis=1, keepdims=True) + _DOUBT), 4, axis=1)
+    return scores

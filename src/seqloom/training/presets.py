@@ -10,8 +10,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "balanced": {"tag": {}, "classify": {}, "lm": {}},
     "accurate": {
-        "tag": {"width": 256},
-        "classify": {"width": 256},
+        "tag": {"width": 256, "dropout": 0.3},
+        "classify": {"width": 256, "dropout": 0.3},
         "lm": {"width": 256, "layers": 2, "dropout": 0.15, "learning_rate": 0.005, "weight_decay": 0.1, "epochs": 10},
     },
 }

@@ -8,17 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
 from seqloom.data.checks import ProseChecks
-from seqloom.data.corpus import load_corpus
+from seqloom.data.corpus import Corpus, load_corpus
+from seqloom.data.example import read_tokens
 from seqloom.data.files import refuse_pipes
 from seqloom.data.findings import Findings
 from seqloom.data.reading import Reading
 from seqloom.data.sources import Source, items_of, open_source
 from seqloom.errors import InputError, writing
 from seqloom.runtime.staging import staged
+from seqloom.text.tokens import is_unspaced
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.classification import Classification
 from seqloom.training.distillation.course import Course
@@ -34,6 +37,7 @@ from seqloom.training.tagging import Tagging
 from seqloom.training.task import Task
 
 _LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Classification}
+_SAMPLED_TEXTS = 1000
 
 
 def run(
@@ -43,18 +47,20 @@ def run(
     out: Path,
     *,
     settings: Settings,
+    by_character: Settings,
     init: Init,
     teaching: Teaching | None,
     reading: Reading,
     threads: int,
-    device: str,
+    device: str | None,
     overwrite: bool,
     resume: bool,
     checkpoints: bool,
     quiet: bool,
 ) -> None:
+    """`by_character` takes the place of `settings` where most of the labelled text's tokens are Chinese characters."""
     reporter = Reporter(quiet=quiet)
-    target = _choose_device(device)
+    target = _choose_device(device or "cpu")
     data, dev, unlabelled = (
         None if each is None else items_of(each) for each in (data, dev, teaching.unlabelled if teaching else None)
     )
@@ -86,12 +92,21 @@ def run(
                 None if dev is None else load_corpus(dev, reading, task_name, corpus.findings if corpus else None)
             )
             kind = _LABELLED[task_name]
+            if corpus is not None and _is_by_character(corpus):
+                settings = by_character
             if teaching is None:
                 assert corpus is not None
                 task = kind(corpus, dev_corpus, settings, reporter, init)
             else:
                 course = Course(
-                    replace(teaching, unlabelled=unlabelled), kind, settings, init, reading, threads, target, reporter
+                    teaching=replace(teaching, unlabelled=unlabelled),
+                    kind=kind,
+                    settings=settings,
+                    init=init,
+                    reading=reading,
+                    threads=threads,
+                    device=_choose_device(device or "auto"),
+                    reporter=reporter,
                 )
                 task = course.prepare(corpus, dev_corpus)
                 torch.manual_seed(settings.seed)  # however much of that came from the cache
@@ -114,6 +129,11 @@ def run(
         }
         write_model(task, network, record, stage, threads=threads)
         stage.publish()
+
+
+def _is_by_character(corpus: Corpus) -> bool:
+    tokens = read_tokens(corpus.examples[:: 1 + len(corpus.examples) // _SAMPLED_TEXTS], per_word=False)
+    return bool(np.array(list(map(is_unspaced, tokens.forms)))[tokens.form_at].sum() > len(tokens) / 2)
 
 
 def _prose_findings(data: Source, dev: Source | None, reading: Reading) -> Findings:

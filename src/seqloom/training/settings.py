@@ -96,10 +96,13 @@ class Settings:
     seed: int = _setting(0, least=0, below=2**63)
 
     @classmethod
-    def for_task(cls, task: str, given: Mapping[str, Any]) -> "Settings":
-        """Check what the user gave. Values may be text, as `--set` passes them."""
+    def for_task(cls, task: str, given: Mapping[str, Any], *, by_character: bool = False) -> "Settings":
+        """Check what the user gave. Values may be text, as `--set` passes them.
+
+        `by_character` is for data in which most tokens are single characters, as in Chinese.
+        """
         check_task(task)
-        values = _defaults(task, given)
+        values = _defaults(task, given, by_character=by_character)
         encoder, family = values["encoder"], ENCODERS[values["encoder"]]
         options = {name: signature(family.build).parameters[name].default for name in family.options}
         options |= {name: values.pop(name) for name in family.options if name in values}
@@ -183,13 +186,18 @@ _RULES = {setting.name: setting.metadata for setting in fields(Settings) if sett
 _OPTION = {"shapes": True}
 
 
-def _defaults(task: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dict[str, Any]:
     """Those that depend on the task, the preset, the encoder or the unit."""
 
     def chosen(name: str, default: str) -> str:
         return _checked(name, given.get(name, default), default, _RULES[name])
 
-    values = dict(_LM_DEFAULTS) if task == "lm" else {"encoder": Settings.encoder}
+    values: dict[str, Any] = dict(_LM_DEFAULTS) if task == "lm" else {"encoder": Settings.encoder}
+    if task == "tag":
+        # Convolutions tag words as well and faster, but a name of many characters needs the longer reach. A setting
+        # that only one of the two has decides.
+        candidates = ("bilstm", "cnn") if by_character else ("cnn", "bilstm")
+        values["encoder"] = max(candidates, key=lambda name: len(given.keys() & ENCODERS[name].options))
     preset = PRESETS[chosen("preset", Settings.preset)][task]
     encoder = chosen("encoder", (values | preset)["encoder"])
     family = ENCODERS[encoder]

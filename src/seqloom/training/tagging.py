@@ -150,7 +150,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
         scores = model._tag_scores(dev.tokens, dev.windows)
 
         def f1(weight: float) -> float:
-            return self._decoded(with_votes(dev.examples, dev.tokens, scores, weight), transitions).f1 or 0
+            return self._decoded(with_votes(dev.examples, dev.tokens, scores.copy(), weight), transitions).f1 or 0
 
         return {"consistency": max(_CONSISTENCIES, key=f1)}
 

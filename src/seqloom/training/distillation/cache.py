@@ -42,10 +42,10 @@ def cached_scores(teacher: Teacher, examples: Sequence[Example]) -> tuple[list[F
             started = time.perf_counter()
             scores = teacher.score(asked)
             spent = time.perf_counter() - started
-            sizes = [len(examples[index].text) + 1 for index in missing]
+            sizes = np.array([len(example.text) + 1 for example in asked])
             rows = [
-                (keys[index], own.astype(np.float16).tobytes(), spent * size / sum(sizes))
-                for index, own, size in zip(missing, scores, sizes, strict=True)
+                (keys[index], own.astype(np.float16).tobytes(), spent * share)
+                for index, own, share in zip(missing, scores, (sizes / sizes.sum()).tolist(), strict=True)
             ]
             with database:
                 database.executemany("INSERT OR IGNORE INTO scored VALUES (?, ?, ?)", rows)

@@ -14,7 +14,8 @@ class Comparison:
     """The teacher's half is measured at once, on as many texts as `seconds` allow."""
 
     def __init__(self, panel: Panel, task: LabelledTask[Any], *, seconds: float) -> None:
-        self._panel, self._metric = panel, task.metric
+        self._names, self._bytes = [each.name for each in panel.teachers], sum(each.bytes for each in panel.teachers)
+        self._metric = task.metric
         shuffled, before = random.Random(0).sample(task.dev.examples, len(task.dev.examples)), panel.seconds
         answers = panel.label(shuffled, until=before + seconds, title="teacher on dev")
         self._examples, self._seconds = [shuffled[index] for index in answers], panel.seconds - before
@@ -33,11 +34,10 @@ class Comparison:
 
         started = time.perf_counter()
         results = student._results(self._examples)
-        seconds, teachers = time.perf_counter() - started, self._panel.teachers
+        seconds = time.perf_counter() - started
         return {
-            "teachers": [teacher.name for teacher in teachers],
-            "minutes": self._panel.seconds / 60,
+            "teachers": self._names,
             "dev_texts": len(self._examples),
-            "teacher": side(self._theirs, self._seconds, sum(teacher.bytes for teacher in teachers)),
+            "teacher": side(self._theirs, self._seconds, self._bytes),
             "student": side(student._score(self._examples, results), seconds, student._folder.size),
         }

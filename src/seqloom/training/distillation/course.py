@@ -40,7 +40,7 @@ _AGREEMENT_WARNING = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Course:
     teaching: Teaching
     kind: type[LabelledTask[Any]]
@@ -76,7 +76,8 @@ class Course:
         )
         task = self._student(first, self.settings, Taught(panel.labels, taught))
         task.warnings[:] = first.warnings + warnings
-        task.compare = lambda model: {"distillation": comparison.record(model) | {"texts": len(taught)}}
+        spent = {"texts": len(taught), "minutes": panel.seconds / 60}
+        task.compare = lambda model: {"distillation": comparison.record(model) | spent}
         return task
 
     def _student(self, first: LabelledTask[Any], settings: Settings, taught: Taught) -> LabelledTask[Any]:
@@ -155,9 +156,8 @@ class Course:
         quick = self.settings if self.init else Settings.for_task(self.kind.name, {"preset": "fast", **kept})
         brief = replace(quick, epochs=_FIRST_EPOCHS, adversarial=0, seed=0)
         scout = self._student(first, brief, Taught(first.labels))
-        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(0)
-            network = Loop(scout, scout.build().to(self.device), Checkpoint(None, scout), Silence()).fit()
+        torch.manual_seed(0)
+        network = Loop(scout, scout.build(), Checkpoint(None, scout), Silence()).fit()
         starts = self.reporter.track(range(0, len(pool), _RANKED_AT_ONCE), "choosing texts")
         with torch.no_grad():
             doubts = [scout.doubts(network, scout.inputs(pool[start : start + _RANKED_AT_ONCE])) for start in starts]

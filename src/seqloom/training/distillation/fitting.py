@@ -45,16 +45,15 @@ def fit_teacher(
     if task.name == "tag":
         names = [f"{role}-{label}" for label in names for role in "BI"] + [OUTSIDE] * (not task.per_word)
     problem = "multi_label_classification" if task.multi_label else None
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(0)
-        transformer.load(id2label=dict(enumerate(names)), problem_type=problem)
-        key = hashlib.sha256(json.dumps([transformer.digest(), task.digest(), device.type, seconds]).encode())
-        path = cache_folder() / f"fitted-{key.hexdigest()[:32]}.safetensors"
-        if not path.exists():
-            reporter.say(f"Fitting {transformer.name} to the labels, for {seconds / 60:.3g} minutes at most.")
-            started = time.perf_counter()
-            weights = _fit(transformer, task, names, device, seconds, reporter)
-            write_whole(path, safetensors.torch.save(weights, {"seconds": str(time.perf_counter() - started)}))
+    torch.manual_seed(0)
+    transformer.load(id2label=dict(enumerate(names)), problem_type=problem)
+    key = hashlib.sha256(json.dumps([transformer.digest(), task.digest(), device.type, seconds]).encode())
+    path = cache_folder() / f"fitted-{key.hexdigest()[:32]}.safetensors"
+    if not path.exists():
+        reporter.say(f"Fitting {transformer.name} to the labels, for {seconds / 60:.3g} minutes at most.")
+        started = time.perf_counter()
+        weights = _fit(transformer, task, names, device, seconds, reporter)
+        write_whole(path, safetensors.torch.save(weights, {"seconds": str(time.perf_counter() - started)}))
     try:
         with safe_open(path, framework="pt") as file:
             spent = float(file.metadata()["seconds"])

@@ -18,7 +18,7 @@ from seqloom.training.distillation.alignment import Scheme, speaking_pieces, wit
 from seqloom.training.distillation.teacher import Teacher
 from seqloom.training.distillation.transformer import Transformer
 
-_BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
+_BATCH_PIECES = 1024
 _PROBE_CHARACTERS = 2000
 _MOST_DRIFT = 0.005
 """The mean probability that a cheaper kind of number may move from one answer to another."""
@@ -41,6 +41,7 @@ class HubTeacher(Teacher):
     def __init__(self, transformer: Transformer, device: torch.device) -> None:
         self._transformer, self._device, self._prepared = transformer, device, False
         self.name, self.bytes, self.fingerprint = transformer.name, transformer.bytes, transformer.digest()
+        self.appetite = 16 if device.type == "cuda" else 1
         config = transformer.model.to(device).config
         self.labels = [str(config.id2label[index]) for index in range(config.num_labels)]
         self.multi_label = config.problem_type == "multi_label_classification"
@@ -75,7 +76,7 @@ class HubTeacher(Teacher):
         """A long text gets the mean of its windows' logits."""
         pieces = self._transformer.cut([example.text for example in examples])
         logits = np.zeros((len(examples), len(self.labels)), dtype=np.float32)
-        for batch in pieces.windows.batches(_BATCH_PIECES[self._device.type]):
+        for batch in pieces.windows.batches(_BATCH_PIECES * self.appetite):
             np.add.at(logits, pieces.owners(batch), self._transformer.logits(pieces, batch).numpy(force=True))
         mean = torch.from_numpy(logits / pieces.windows.counts[:, None]).float()
         return list((mean.sigmoid() if self.multi_label else mean.softmax(dim=1)).numpy())
@@ -96,7 +97,7 @@ class HubTagger(HubTeacher):
     @torch.inference_mode()
     def score(self, examples: Sequence[Example]) -> list[Floats]:
         pieces = self._transformer.cut([example.text for example in examples])
-        batches = pieces.windows.batches(_BATCH_PIECES[self._device.type])
+        batches = pieces.windows.batches(_BATCH_PIECES * self.appetite)
         found = (self._transformer.logits(pieces, batch).softmax(dim=-1).numpy(force=True) for batch in batches)
         probabilities = join_middles(batches, found, width=len(self._tags))
         tokens = read_tokens(examples, per_word=self.per_word)

@@ -40,9 +40,10 @@ class Panel:
     def label(self, examples: Sequence[Example], *, until: float, title: str) -> dict[int, Example]:
         """By its index, each text that is reached before `seconds` passes `until`, and at least one round of them."""
         rounds: list[list[int]] = []
+        characters = _ROUND_CHARACTERS * min(teacher.appetite for teacher in self.teachers)
         for start in range(0, len(examples), _BLOCK_TEXTS):
             block = range(start, min(start + _BLOCK_TEXTS, len(examples)))
-            own = _rounds(sorted(block, key=lambda index: len(examples[index].text)), examples)
+            own = _rounds(sorted(block, key=lambda index: len(examples[index].text)), examples, characters)
             # Shuffled, or a short budget would meet only short texts.
             rounds += [own[index] for index in np.random.default_rng(0).permutation(len(own))]
         scores: dict[int, Floats] = {}
@@ -86,7 +87,7 @@ class Panel:
         ]
 
 
-def _rounds(indices: list[int], examples: Sequence[Example]) -> list[list[int]]:
+def _rounds(indices: list[int], examples: Sequence[Example], characters: int) -> list[list[int]]:
     sizes = np.array([len(examples[index].text) for index in indices])
-    round_of = (np.cumsum(sizes) - sizes) // _ROUND_CHARACTERS
+    round_of = (np.cumsum(sizes) - sizes) // characters
     return [part.tolist() for part in np.split(np.array(indices), np.flatnonzero(np.diff(round_of)) + 1)]
