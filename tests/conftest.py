@@ -37,7 +37,7 @@ def models(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tagger(models, vectors_folder):
-    settings = samples.TINY | {"vectors": vectors_folder}
+    settings = samples.TINY | {"vectors": vectors_folder, "encoder": "bilstm"}
     with pytest.warns(seqloom.TrainingWarning, match="vectors cover only"):
         return seqloom.train("tag", samples.entity_rows(300), out=models / "tagger", **settings)
 

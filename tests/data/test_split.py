@@ -15,7 +15,7 @@ def labelled(pairs):
 def test_every_label_stays_in_train_and_copies_stay_together(pairs, seed):
     examples = labelled(pairs)
     train, dev = hold_out(examples, share=0.3, seed=seed)
-    assert Counter(train + dev) == Counter(examples)
+    assert Counter(map(id, train + dev)) == Counter(map(id, examples))
     assert {label for each in train for label in each.labels} == {label for _, labels in pairs for label in labels}
     assert not {each.text.lower().strip() for each in train} & {each.text.lower().strip() for each in dev}
 

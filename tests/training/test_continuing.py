@@ -32,8 +32,12 @@ def test_a_taggers_old_labels_keep_their_weights(tagger, no_learning):
 
 def test_a_classifiers_old_labels_keep_their_odds(classifier, no_learning):
     model = seqloom.train("classify", WITH_ART, dev=WITH_ART, init=classifier, **BRIEF | {"epochs": 1})
-    new, old = (each.predict("the").scores for each in (model, classifier))
-    assert new["food"] / new["sport"] == pytest.approx(old["food"] / old["sport"], rel=0.02)
+
+    def uncalibrated_odds(each):
+        scores = each.predict("the").scores
+        return (scores["food"] / scores["sport"]) ** (1 / each._calibration.slope)
+
+    assert uncalibrated_odds(model) == pytest.approx(uncalibrated_odds(classifier), rel=0.02)
 
 
 def test_a_label_is_added_and_the_summary_shows_before_and_after(command, tagger, models, tmp_path):

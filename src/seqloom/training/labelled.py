@@ -168,18 +168,19 @@ class LabelledTask(Task[TaskNetwork]):
     def batches(self, random: np.random.Generator, *, least: int) -> list[Indices]:
         """Each holds units of similar length, and either labelled ones or a teacher's."""
 
-        def one_pass(wanted: Mask) -> list[Indices]:
-            order = np.argsort(self.lengths * random.uniform(0.9, 1.1, len(self.lengths)), kind="stable")
-            groups = group_by_length(self.lengths, self.settings.batch_tokens, order[wanted[order]])
-            return [groups[index] for index in random.permutation(len(groups))]
+        def passes_over(wanted: Mask) -> list[Indices]:
+            found: list[Indices] = []
+            while len(found) < least and self.lengths[wanted].any():
+                order = np.argsort(self.lengths * random.uniform(0.9, 1.1, len(self.lengths)), kind="stable")
+                groups = group_by_length(self.lengths, self.settings.batch_tokens, order[wanted[order]])
+                found += [groups[index] for index in random.permutation(len(groups))]
+            return found
 
-        batches: list[Indices] = []
-        while len(batches) < least:
-            batches += one_pass(self.is_taught if self.is_taught.all() else ~self.is_taught)
-        if self.is_taught.all() or not self.is_taught.any():
-            return batches
-        batches += one_pass(self.is_taught)[: max(_TAUGHT_MULTIPLE * len(batches), _LEAST_TAUGHT_BATCHES)]
-        return [batches[index] for index in random.permutation(len(batches))]
+        labelled, taught = passes_over(~self.is_taught), passes_over(self.is_taught)
+        if not (labelled and taught):
+            return labelled or taught
+        mixed = labelled + taught[: max(_TAUGHT_MULTIPLE * len(labelled), _LEAST_TAUGHT_BATCHES)]
+        return [mixed[index] for index in random.permutation(len(mixed))]
 
     def _keep_changes(self, network: TaskNetwork) -> None:
         """Move what training added to the pretrained vectors out of the network, and into their tables."""

@@ -2,6 +2,11 @@
 
 from typing import Any
 
+from seqloom.vectors.choice import MULTILINGUAL
+
+# The multilingual table has many more names as whole words, and keeps their case.
+_WIDER = {"width": 192, "dropout": 0.25, "vectors": f"auto,{MULTILINGUAL}"}
+
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "fast": {
         "tag": {"encoder": "ffn", "width": 64, "vector_width": 128, "dropout": 0.1},
@@ -10,8 +15,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "balanced": {"tag": {}, "classify": {}, "lm": {}},
     "accurate": {
-        "tag": {"width": 256, "dropout": 0.3},
-        "classify": {"width": 256, "dropout": 0.3},
+        "tag": _WIDER,
+        "classify": _WIDER,
         "lm": {"width": 256, "layers": 2, "dropout": 0.15, "learning_rate": 0.005, "weight_decay": 0.1, "epochs": 10},
     },
 }

@@ -13,11 +13,12 @@ from seqloom.vectors.words import load_words
 
 VECTOR_LIMIT = 200_000
 """How many words of a file of vectors are read, unless the user says."""
+MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 
 _BY_SCRIPT = (
     (regex.compile(r"\p{Latin}"), "google-bert/bert-base-uncased"),
     (regex.compile(r"\p{Han}"), "google-bert/bert-base-chinese"),
-    (regex.compile(r"\p{L}"), "google-bert/bert-base-multilingual-cased"),
+    (regex.compile(r"\p{L}"), MULTILINGUAL),
 )
 # Below this share of the words, a script's table costs more in size than its few words can teach.
 _LEAST_SHARE = 0.05
@@ -29,8 +30,11 @@ def choose_sources(setting: str, tokens: Occurrences) -> list[str]:
         return []
     if Path(setting).expanduser().exists() and setting != "auto":  # a name may hold a comma
         return [setting]
-    if setting != "auto":
-        return [source.strip() for source in setting.split(",")]
+    named = [source.strip() for source in setting.split(",")]
+    return list(dict.fromkeys(each for name in named for each in (_by_script(tokens) if name == "auto" else [name])))
+
+
+def _by_script(tokens: Occurrences) -> list[str]:
     words = Counter[str]()
     for token, count in zip(tokens.forms, np.bincount(tokens.form_at).tolist(), strict=True):
         if source := next((source for script, source in _BY_SCRIPT if script.match(token)), None):
