@@ -16,9 +16,12 @@ class Comparison:
     def __init__(self, panel: Panel, task: LabelledTask[Any], *, seconds: float) -> None:
         self._names, self._bytes = [each.name for each in panel.teachers], sum(each.bytes for each in panel.teachers)
         self._metric = task.metric
-        shuffled, before = random.Random(0).sample(task.dev.examples, len(task.dev.examples)), panel.seconds
-        answers = panel.label(shuffled, until=before + seconds, title="teacher on dev")
-        self._examples, self._seconds = [shuffled[index] for index in answers], panel.seconds - before
+        dev, before = task.dev.examples, panel.seconds
+        order = random.Random(0).sample(range(len(dev)), len(dev))
+        reached = panel.label([dev[index] for index in order], until=before + seconds, title="teacher on dev")
+        # Back in their own order, which keeps each document together.
+        answers = dict(sorted((order[nth], answer) for nth, answer in reached.items()))
+        self._examples, self._seconds = [dev[index] for index in answers], panel.seconds - before
         self.seconds_per_character = self._seconds / max(sum(len(each.text) for each in self._examples), 1)
         if task.name == "tag":
             spans = (each.spans or () for each in answers.values())
