@@ -53,7 +53,7 @@ class Course:
 
     def prepare(self, corpus: Corpus | None, dev: Corpus | None) -> LabelledTask[Any]:
         """The task, with what the teachers labelled in it. All that can be refused is, before they begin."""
-        budget, warnings = 60 * self.teaching.minutes, []
+        budget, warnings, seeds = 60 * self.teaching.minutes, [], {}
         first = None if corpus is None else self.kind(corpus, dev, self.settings, self.reporter, self.init)
         pool = self._pool(first, dev)
         panel = self._panel(first, dev)
@@ -76,7 +76,7 @@ class Course:
         )
         task = self._student(first, self.settings, Taught(panel.labels, taught))
         task.warnings[:] = first.warnings + warnings
-        spent = {"texts": len(taught), "minutes": panel.seconds / 60}
+        spent = {"texts": len(seeds) + len(taught), "minutes": panel.seconds / 60}
         task.compare = lambda model: {"distillation": comparison.record(model) | spent}
         return task
 
