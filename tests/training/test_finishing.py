@@ -88,8 +88,12 @@ def test_a_clear_mention_settles_a_doubtful_one_in_its_document_alone():
 
 @pytest.mark.parametrize(("encoder", "node"), [("bilstm", "DynamicQuantizeLSTM"), ("cnn", "MatMulInteger")])
 def test_int8_is_used_measured_and_printed(encoder, node):
-    model = seqloom.train("tag", samples.entity_rows(300), **samples.TINY | {"encoder": encoder, "int8": True})
-    assert node in {each.op_type for each in onnx.load(model._folder.path / "encoder.onnx").graph.node}
+    # Only weights of the default size are too large for the exporter to fold.
+    settings = samples.TINY | {"encoder": encoder, "int8": True, "width": 128, "epochs": 1, "learning_rate": 0.005}
+    model = seqloom.train("tag", samples.entity_rows(300), **settings)
+    nodes = {each.op_type for each in onnx.load(model._folder.path / "encoder.onnx").graph.node}
+    assert node in nodes
+    assert not nodes & {"MatMul", "Gemm", "LSTM"}
     training = model.info()["training"]
     change = 100 * (training["dev"]["f1"] - training["dev_before_int8"])
     assert any(f"int8 changes the dev score by {change:+.2f}" in str(part) for part in closing_summary(training))

@@ -3,11 +3,15 @@ import json
 import ml_dtypes
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from safetensors.numpy import save_file
 from sklearn.decomposition import PCA
+from tokenizers import BertWordPieceTokenizer
 
 from seqloom import InputError
 from seqloom.text.occurrences import Occurrences
+from seqloom.text.tables import PieceTable
 from seqloom.vectors.choice import choose_sources
 from seqloom.vectors.pretrained import load_table
 from tests import samples
@@ -69,3 +73,14 @@ def test_a_damaged_or_incomplete_folder_is_refused(tmp_path, name):
     (folder / name).unlink()
     with pytest.raises(InputError, match=name):
         load_table(str(folder), width=4)
+
+
+@given(
+    st.lists(st.text("aAdDoOsSlL1é台'-", min_size=1, max_size=6) | st.sampled_from(["Oslo", "ADA", "\u200b"])),
+    st.booleans(),
+)
+def test_the_short_way_to_a_word_s_pieces_gives_the_tokenizer_s_own(words, lowercase):
+    tokenizer = BertWordPieceTokenizer({piece: n for n, piece in enumerate(samples.PIECES)}, lowercase=lowercase)
+    counts, rows = PieceTable("", None, tokenizer.to_str()).rows(words)
+    expected = [tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+    assert (counts.tolist(), rows.tolist()) == (list(map(len, expected)), [row for own in expected for row in own])

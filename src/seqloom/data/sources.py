@@ -38,7 +38,9 @@ def read_rows(rows: Iterable[Any], origin: Origin, *, called: str = "row") -> It
 
 def _plain(row: Any) -> Any:
     """A data frame's rows hold NumPy arrays and numbers where JSON's hold lists and plain ones."""
-    if isinstance(row, str) or not isinstance(row, Mapping):
+    if isinstance(row, str) or not isinstance(row, dict | Mapping):
+        return row
+    if {*map(type, row), *map(type, row.values())} == {str}:
         return row
     return {str(key): value.tolist() if hasattr(value, "tolist") else value for key, value in row.items()}
 

@@ -1,8 +1,10 @@
 """Tables of vectors, kept at a byte a number, and looking tokens up in a pretrained one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ Floats = NDArray[np.float32]
 
 LONGEST_PHRASE = 8
 """The most tokens in a key of a word table."""
+_BERT_STAGES = ["BertNormalizer", "BertPreTokenizer", "WordPiece"]
 
 
 @dataclass(frozen=True)
@@ -77,15 +80,34 @@ class PieceTable(Pretrained):
     tokenizer_json: str
 
     def __post_init__(self) -> None:
-        self._tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        self._tokenizer = tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        stages = [type(stage).__name__ for stage in (tokenizer.normalizer, tokenizer.pre_tokenizer, tokenizer.model)]
+        added = tokenizer.get_added_tokens_decoder().values()
+        self._is_bert = stages == _BERT_STAGES and not any(token.content.isalnum() for token in added)
 
     def rows(self, tokens: Sequence[str]) -> tuple[Indices, Indices]:
-        # Byte-level vocabularies write a word with the space before it; the others ignore that space.
-        pieces = self._tokenizer.encode(
-            [" " + token for token in tokens], is_pretokenized=True, add_special_tokens=False
-        )
-        owners = np.array(pieces.word_ids, dtype=np.intp)
-        return np.bincount(owners, minlength=len(tokens)), np.array(pieces.ids, dtype=np.intp)
+        pieces = list(map(self._plain_pieces, tokens)) if self._is_bert else [[] for _ in tokens]
+        if others := [index for index, own in enumerate(pieces) if not own]:
+            # Byte-level vocabularies write a word with the space before it; the others ignore that space.
+            words = [" " + tokens[index] for index in others]
+            found = self._tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+            for word, row in zip(found.word_ids, found.ids, strict=True):
+                pieces[others[word]].append(row)
+        return np.fromiter(map(len, pieces), np.intp, len(pieces)), np.fromiter(chain.from_iterable(pieces), np.intp)
+
+    @cached_property
+    def _plain_pieces(self) -> Callable[[str], list[int]]:
+        """BERT's first stages leave ASCII letters and digits as they are, case aside, and take most of its time."""
+        model, lowercase = self._tokenizer.model, self._tokenizer.normalizer.lowercase
+        whole, split = model.token_to_id, model.tokenize
+
+        def pieces(token: str) -> list[int]:
+            if not (token.isascii() and token.isalnum()):
+                return []
+            word = token.lower() if lowercase else token
+            return [piece.id for piece in split(word)] if (row := whole(word)) is None else [row]
+
+        return pieces
 
 
 @dataclass

@@ -40,7 +40,7 @@ def row_to_example(row: Any, place: str, origin: Origin) -> Example | None:
     """None for a row that has no answer to learn from. Where no labels are wanted, every row is an example."""
     if isinstance(row, str) and origin.task is None:
         return Example(row, place)
-    if not isinstance(row, Mapping):
+    if not isinstance(row, dict | Mapping):  # naming dict spares most rows the slow abstract check
         raise InputError(
             f"{place}: found {type(row).__name__}, expected an object. "
             'Give each text a row of its own, such as {"text": "..."}.'
