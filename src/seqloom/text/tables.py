@@ -91,8 +91,9 @@ class PieceTable(Pretrained):
             # Byte-level vocabularies write a word with the space before it; the others ignore that space.
             words = [" " + tokens[index] for index in others]
             found = self._tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
-            for word, row in zip(found.word_ids, found.ids, strict=True):
-                pieces[others[word]].append(row)
+            owners = np.take(others, np.array(found.word_ids, dtype=np.intp)).tolist()
+            for index, row in zip(owners, found.ids, strict=True):
+                pieces[index].append(row)
         return np.fromiter(map(len, pieces), np.intp, len(pieces)), np.fromiter(chain.from_iterable(pieces), np.intp)
 
     @cached_property
