@@ -71,7 +71,7 @@ def test_a_killed_command_resumes_to_the_same_bytes(run, tagger, models, vectors
     data = samples.write_rows(tmp_path / "rows.jsonl", samples.entity_rows(300))
     settings = [f"--set={name}={TINY[name]}" for name in ("width", "window", "batch_tokens", "learning_rate")]
     train = ["train", "tag", data, "--out", tmp_path / "out", "--vectors", vectors_folder, *settings]
-    train += ["--epochs", TINY["epochs"], "--threads", 1]
+    train += ["--encoder", "bilstm", "--epochs", TINY["epochs"], "--threads", 1]
     kill = (
         "import os; from seqloom.training.loop import Loop; step = Loop._step\n"
         "Loop._step = lambda s, *a, **k: os.kill(os.getpid(), 9) if s.progress.history else step(s, *a, **k)"
