@@ -52,7 +52,7 @@ def tagging(bench: Bench) -> Table:
 
 
 _VARIANTS = {
-    "sst2": [("seqloom", 1, {}), ("seqloom, taught", 3, {"taught": True})],
+    "sst2": [("seqloom", 1, {}), ("seqloom, taught", 1, {"taught": True})],
     "banking77": [("seqloom", 3, {}), ("seqloom `fast`", 3, {"preset": "fast"})],
 }
 _ROUNDS = 5

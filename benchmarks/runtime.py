@@ -13,7 +13,7 @@ from benchmarks.page import Table
 from benchmarks.peers import spacy_ner
 from seqloom.data import example
 from seqloom.data.writers.output import json_line
-from seqloom.runtime import consistency, lookup, model, session, spans
+from seqloom.runtime import chunks, consistency, lookup, session, spans
 
 _CORPUS = "conll2003"
 _PRESETS = {"`balanced`": {}, "`fast`": {"preset": "fast"}}
@@ -32,7 +32,7 @@ def _write(results: list) -> None:
 
 
 _STAGES = {
-    "Reading rows": [model._chunks],
+    "Reading rows": [chunks.chunked],
     "Tokenizing": [example.read_tokens],
     "Features and vectors of new tokens": [lookup.Lookup.static],
     "Features in context, and gathering vectors": [lookup.Lookup.embed, lookup._gather],
@@ -73,17 +73,16 @@ def _wall_seconds(*commands: list[object]) -> float:
 
 
 def cores(bench: Bench) -> Table:
-    file, one_line = bench.work / "sentences.txt", bench.work / "sentence.txt"
-    file.write_text("".join(f"{each.text}\n" for each in _sentences(bench)) * 15, encoding="utf-8")
-    one_line.write_text(_SENTENCE, encoding="utf-8")
-    table = [["Preset", "Gain from two threads", "Gain from two processes", "Threads against processes"]]
+    files = bench.work / "fewer.txt", bench.work / "more.txt"
+    for file, times in zip(files, (5, 25), strict=True):
+        file.write_text("".join(f"{each.text}\n" for each in _sentences(bench)) * times, encoding="utf-8")
+    table = [["Preset", "Gain from `--threads 2`", "Gain from two commands", "The first against the second"]]
     for name, settings in _PRESETS.items():
         predict = ["-m", "seqloom", "predict", bench.train(_CORPUS, **settings).folder, "--threads"]
-        ways = [[[*predict, 1, one_line]], [[*predict, 1, file]], [[*predict, 2, file]], [[*predict, 1, file]] * 2]
-        rounds = [[_wall_seconds(*way) for way in ways] for _ in range(3)]
-        start, *totals = map(min, zip(*rounds, strict=True))
-        one, threads, processes = (total - start for total in totals)
-        gains = one / threads, 2 * one / processes
+        ways = [[[*predict, threads, file]] * copies for threads, copies in ((1, 1), (2, 1), (1, 2)) for file in files]
+        best = list(map(min, zip(*([_wall_seconds(*way) for way in ways] for _ in range(3)), strict=True)))
+        one, together, apart = (more - fewer for fewer, more in zip(best[::2], best[1::2], strict=True))
+        gains = one / together, 2 * one / apart
         table.append([name, *(f"{gain:.2f}" for gain in gains), f"{gains[0] / gains[1]:.0%}"])
     return table
 

@@ -77,6 +77,14 @@ def test_a_batch_size_of_one_answers_before_the_input_ends(ner):
         assert json.loads(process.stdout.readline())["text"] == "saw Ada"
 
 
+def test_worker_processes_print_what_one_thread_does_up_to_a_bad_row(run, ner, tmp_path):
+    lines = [json.dumps({"id": number, "text": f"Ada flew to Oslo {number} times"}) for number in range(12_000)]
+    (tmp_path / "many.jsonl").write_text("\n".join([*lines, "{", *lines[:9]]))
+    one, two = (run("predict", ner, tmp_path / "many.jsonl", "--threads", threads) for threads in (1, 2))
+    assert (two.returncode, two.stdout.count("\n"), two.stderr) == (2, 12_000, one.stderr)
+    assert two.stdout == one.stdout
+
+
 def test_evaluate_and_info(command, ner, tagger, tmp_path):
     file = samples.write_rows(tmp_path / "a.jsonl", samples.entity_rows(20, seed=5))
     expected = tagger.evaluate(file)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from seqloom.data.example import Example, read_tokens
+from seqloom.runtime.chunks import chunked
 from seqloom.runtime.consistency import with_votes
-from seqloom.runtime.model import _chunks
 
 
 def test_only_the_same_capitalised_word_in_the_same_document_votes():
@@ -21,5 +21,5 @@ def test_only_the_same_capitalised_word_in_the_same_document_votes():
 
 def test_a_chunk_ends_between_documents_unless_one_fills_it():
     examples = [Example("x", document=name.strip() or None) for name in "aabbbc  ddddddde"]
-    chunks = ["".join(each.document or " " for each in chunk) for chunk in _chunks(examples, 4, 99)]
+    chunks = ["".join(each.document or " " for each in chunk) for chunk in chunked(examples, 4, 99)]
     assert chunks == ["aa", "bbb", "c  ", "dddd", "ddd", "e"]

@@ -1,11 +1,16 @@
-"""Work shared among threads comes back whole and in order."""
+"""Work shared among threads or processes comes back whole and in order."""
 
+import operator
+import os
+import pickle
 import threading
 from itertools import count, islice
 
 import pytest
 
 import seqloom
+from seqloom.runtime.processes import ITEMS_BEFORE_PROCESSES, farm_out
+from seqloom.runtime.session import usable_threads
 from seqloom.runtime.workers import spread
 from tests import samples
 
@@ -50,3 +55,27 @@ def test_threads_change_no_result(name, models, request):
     one, three = (seqloom.load(models / name, threads=threads) for threads in (1, 3))
     assert three.predict(texts) == one.predict(texts)
     assert three.predict(" ".join(texts)) == one.predict(" ".join(texts))
+
+
+@pytest.mark.parametrize("share", [spread, farm_out])
+def test_nothing_follows_work_that_fails(share):
+    results = []
+    with pytest.raises(seqloom.InputError, match="too few"):
+        results.extend(share(usable_threads, [*range(1, 12), 0, *range(1, 9)], threads=2, ahead=4))
+    assert results == list(range(1, 12))
+
+
+def test_only_a_long_input_goes_to_other_processes():
+    found = list(farm_out(operator.call, [os.getpid] * (ITEMS_BEFORE_PROCESSES + 4), threads=2, ahead=4))
+    assert [each == os.getpid() for each in found] == [True] * ITEMS_BEFORE_PROCESSES + [False] * 4
+
+
+def test_a_model_pickles_as_its_folder_and_knows_if_that_was_replaced(tagger, classifier, tmp_path):
+    tagger.save(tmp_path / "model")
+    model = seqloom.load(tmp_path / "model", truncate=3)
+    sent, text = pickle.dumps(model), samples.entity_rows(1)[0]["text"]
+    assert len(sent) < 1000
+    assert pickle.loads(sent).predict(text) == model.predict(text)
+    classifier.save(tmp_path / "model", overwrite=True)
+    with pytest.raises(seqloom.InputError, match="was replaced"):
+        pickle.loads(sent)

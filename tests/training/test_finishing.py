@@ -14,7 +14,7 @@ from torch.nn import functional
 
 import seqloom
 from seqloom.data.metrics import calibration_error
-from seqloom.display import closing_summary
+from seqloom.display.models import closing_summary
 from seqloom.training.calibrating import fit_calibration
 from seqloom.training.settings import Settings
 from tests import samples

@@ -2,25 +2,26 @@
 
 import io
 import sys
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from seqloom.cli.data import check, convert
-from seqloom.cli.describing import info
-from seqloom.cli.embedding import embed, vectors
-from seqloom.cli.evaluating import evaluate
-from seqloom.cli.generating import generate
-from seqloom.cli.predicting import predict
-from seqloom.cli.training import train
-from seqloom.display import printable
+from seqloom.display.terminal import printable
 from seqloom.errors import InputError
 from seqloom.version import __version__
 
-# A pretty traceback would print local variables, and so users' text.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (check, train, predict, evaluate, embed, generate, info, convert, vectors):
-    app.command()(command)
+_MODULES = {
+    "check": "data",
+    "train": "training",
+    "predict": "predicting",
+    "evaluate": "evaluating",
+    "embed": "embedding",
+    "generate": "generating",
+    "info": "describing",
+    "convert": "data",
+    "vectors": "embedding",
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,7 +30,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -38,13 +38,22 @@ def _root(
     """Train small, fast taggers, classifiers and language models on your own English or Chinese text."""
 
 
+def _make_app(first_word: str) -> typer.Typer:
+    """With only the command that was named, since importing and building the others would delay its first result."""
+    # A pretty traceback would print local variables, and so users' text.
+    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for name in [first_word] if first_word in _MODULES else _MODULES:
+        app.command()(resolve_name(f"seqloom.cli.{_MODULES[name]}:{name}"))
+    return app
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A lone surrogate comes out as \udXXX, which is also how JSON writes it.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="seqloom")
+        _make_app("".join(sys.argv[1:2]))(prog_name="seqloom")
     except InputError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -9,7 +9,8 @@ from seqloom.cli import options
 from seqloom.cli.output import print_json, print_rich, results
 from seqloom.data.reading import Reading
 from seqloom.data.writers.output import open_text
-from seqloom.display import check_report, printable, reading_summary, warn
+from seqloom.display.data import check_report, reading_summary
+from seqloom.display.terminal import printable, warn
 from seqloom.errors import writing
 from seqloom.runtime.staging import staged_file
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from seqloom.cli import options
 from seqloom.cli.output import print_json, print_rich, results
-from seqloom.display import info_table
+from seqloom.display.models import info_table
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.model import describe
 

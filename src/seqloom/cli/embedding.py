@@ -14,7 +14,7 @@ from seqloom.cli.predicting import check_one_input, open_input
 from seqloom.data.files import refuse_pipes
 from seqloom.data.reading import Reading
 from seqloom.data.sources import examples_of, read_file
-from seqloom.display import printable
+from seqloom.display.terminal import printable
 from seqloom.errors import InputError, require_extra, writing
 from seqloom.runtime.arrays import write_arrays
 from seqloom.runtime.session import usable_threads

@@ -11,7 +11,8 @@ from seqloom.api import load
 from seqloom.cli import options
 from seqloom.cli.output import check_rows_file, print_json, print_rich, results, write_json_lines
 from seqloom.data.writers.tables import Sheet, is_table, write_table
-from seqloom.display import evaluation_report, printable, warn
+from seqloom.display.scores import evaluation_report
+from seqloom.display.terminal import printable, warn
 from seqloom.errors import InputError, counted, writing
 from seqloom.runtime.staging import staged_file
 

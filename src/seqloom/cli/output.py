@@ -12,7 +12,7 @@ import typer
 from seqloom.data.files import suffix_of
 from seqloom.data.writers.output import json_line, open_text
 from seqloom.data.writers.tables import check_writable, is_table
-from seqloom.display import console
+from seqloom.display.terminal import console
 from seqloom.errors import InputError, writing
 
 

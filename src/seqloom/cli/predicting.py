@@ -1,25 +1,30 @@
 """The `predict` command."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from typer import Option
 
 from seqloom.api import load
 from seqloom.cli import options
-from seqloom.cli.output import check_rows_file, print_json, results, write_json_lines
+from seqloom.cli.output import check_rows_file, results
 from seqloom.data.example import Example
 from seqloom.data.files import STANDARD_INPUT, DataFile
 from seqloom.data.formats.choice import open_file
 from seqloom.data.formats.tables import Table
 from seqloom.data.reading import Reading
 from seqloom.data.sources import examples_of
+from seqloom.data.writers.output import json_line, open_text
 from seqloom.data.writers.tables import is_table, write_table
-from seqloom.display import printable, warn
+from seqloom.display.terminal import printable, warn
 from seqloom.errors import InputError, counted, writing
-from seqloom.runtime.model import READ_AHEAD, Model, truncation_report
+from seqloom.runtime.chunks import READ_AHEAD, chunked, chunks_ahead
+from seqloom.runtime.model import Model, truncation_report
+from seqloom.runtime.processes import farm_out
 from seqloom.runtime.staging import staged_file
 from seqloom.runtime.tabulating import as_table, with_results
 
@@ -35,19 +40,41 @@ def open_input(file: Path | None, texts: list[str] | None, reading: Reading) -> 
     return open_file(DataFile(file or STANDARD_INPUT, reading))
 
 
+class _Answered(NamedTuple):
+    results: Any
+    dropped_tokens: list[int]
+
+
+def _answer(predict: Callable[[list[Example]], list[Any]], finish: Callable[..., Any], chunk: Any) -> _Answered:
+    found = predict(chunk)
+    return _Answered(finish(found), [result.dropped_tokens for result in found])
+
+
+def _as_lines(found: list[Any]) -> str:
+    return "".join([json_line(result.to_dict()) for result in found])
+
+
 class _Run:
     """A model's results, counted as they pass."""
 
-    def __init__(self, model: Model[Any], **choices: Any) -> None:
-        self._model, self._choices = model, choices
+    def __init__(self, model: Model[Any], *, batch_size: int, min_score: float) -> None:
+        self._predict, self._threads, self._batch_size = model._predictor(min_score), model._threads, batch_size
         self.texts = self.texts_cut = self.tokens_dropped = 0
 
-    def __call__(self, examples: Iterable[Any]) -> Iterator[Any]:
-        for result in self._model.stream(examples, **self._choices):
-            self.texts += 1
-            self.texts_cut += bool(result.dropped_tokens)
-            self.tokens_dropped += result.dropped_tokens
-            yield result
+    def results(self, examples: Iterable[Example]) -> Iterator[Any]:
+        return chain.from_iterable(self._by_chunk(examples, list))
+
+    def lines(self, examples: Iterable[Example]) -> Iterator[str]:
+        """The workers write the JSON too, or the one process that gathers it would hold them up."""
+        return self._by_chunk(examples, _as_lines)
+
+    def _by_chunk(self, examples: Iterable[Example], finish: Callable[[list[Any]], Any]) -> Iterator[Any]:
+        work, size = partial(_answer, self._predict, finish), self._batch_size
+        for found, dropped in farm_out(work, chunked(examples, size), threads=self._threads, ahead=chunks_ahead(size)):
+            self.texts += len(dropped)
+            self.texts_cut += sum(map(bool, dropped))
+            self.tokens_dropped += sum(dropped)
+            yield found
 
 
 @options.reads(labels=False)
@@ -77,10 +104,9 @@ def predict(
     run = _Run(predictor, batch_size=batch_size, min_score=min_score)
     if out is None:
         with results():
-            for result in run(examples_of(open_input(file, text, predictor._reading(reading)))):
-                print_json(result.to_dict())
-                if run.texts % batch_size == 0:
-                    sys.stdout.flush()
+            for lines in run.lines(examples_of(open_input(file, text, predictor._reading(reading)))):
+                sys.stdout.write(lines)
+                sys.stdout.flush()
     else:
         check_rows_file(out)
         inputs = [model, *filter(None, [file])]
@@ -88,9 +114,10 @@ def predict(
             opened = open_input(file, text, predictor._reading(reading))
             if is_table(out):
                 table = opened if isinstance(opened, Table) else as_table(opened)
-                write_table(with_results(table, predictor, run), unfinished)
+                write_table(with_results(table, predictor, run.results), unfinished)
             else:
-                write_json_lines((result.to_dict() for result in run(examples_of(opened))), unfinished)
+                with open_text(unfinished) as written:
+                    written.writelines(run.lines(examples_of(opened)))
         print(f"Saved {printable(str(out))}: {counted(run.texts, 'row')}.", file=sys.stderr)
     if run.texts_cut:
         warn(truncation_report(run.tokens_dropped, run.texts_cut))

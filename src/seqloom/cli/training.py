@@ -13,7 +13,8 @@ from seqloom import api
 from seqloom.cli import options
 from seqloom.cli.output import print_rich, results
 from seqloom.data.reading import Reading
-from seqloom.display import closing_summary, printable, warn
+from seqloom.display.models import closing_summary
+from seqloom.display.terminal import printable, warn
 from seqloom.errors import InputError, TrainingWarning
 
 _INTERRUPTED = 130

@@ -111,16 +111,16 @@ class Finding:
 
 class Findings:
     def __init__(self) -> None:
-        self._by_kind = {kind: Finding(kind) for kind in KINDS}
+        self._by_kind: dict[str, Finding] = {}
 
     def add(self, kind: str, place: str, text: str = "") -> None:
-        finding = self._by_kind[kind]
+        finding = self._by_kind.get(kind) or self._by_kind.setdefault(kind, Finding(kind))
         finding.count += 1
         if finding.count <= MOST_CASES:
             finding.cases.append(Case(place, text))
 
     def __iter__(self) -> Iterator[Finding]:
-        return (finding for finding in self._by_kind.values() if finding.count)
+        return (self._by_kind[kind] for kind in KINDS if kind in self._by_kind)
 
     def warnings(self) -> list[str]:
         return [finding.brief() for finding in self if not finding.about.harmless]

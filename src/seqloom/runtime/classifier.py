@@ -34,7 +34,7 @@ class Classifier(Labeller[Classified | MultiLabelled]):
         groups = group_by_length(windows.lengths, BATCH_TOKENS)
         if not groups:
             return logits
-        pooled = list(self._encode(tokens, windows.batches()))
+        pooled = list(self._encode(tokens, list(map(windows.batch, groups))))
         summaries = np.concatenate(pooled)[np.argsort(np.concatenate(groups))]
         for texts in group_by_length(windows.counts, BATCH_TOKENS):
             own, mask = windows.of_texts(texts)

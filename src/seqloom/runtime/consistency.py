@@ -21,13 +21,13 @@ def with_votes(examples: Sequence[Example], tokens: Occurrences, scores: Floats,
     """
     if not weight:
         return scores
+    mentions = np.flatnonzero(np.array([form[:1].isupper() for form in tokens.forms], dtype=bool)[tokens.form_at])
+    if len(set(tokens.words[mentions].tolist())) == len(mentions):
+        return scores
     firsts: dict[str, int] = {}
     documents = [firsts.setdefault(each.document, at) if each.document else at for at, each in enumerate(examples)]
-    mentions = np.flatnonzero(np.array([form[:1].isupper() for form in tokens.forms], dtype=bool)[tokens.form_at])
     keys = extend_key(tokens.words[mentions], np.array(documents)[tokens.owners[mentions]])
     words, word_of = np.unique(keys, return_inverse=True)
-    if len(words) == len(mentions):
-        return scores
     weights = np.exp(scores[mentions] - scores[mentions].max(axis=1, keepdims=True))
     own = weights[:, :-1].reshape(len(mentions), -1, 4).sum(axis=2) / weights.sum(axis=1, keepdims=True)
     totals = np.zeros((len(words), own.shape[1]), dtype=np.float32)

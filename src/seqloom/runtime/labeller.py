@@ -76,7 +76,7 @@ class Labeller(Model[Answer]):
         return self._run(examples, partial(self._answer, min_score=min_score))
 
     def _embedder(self, layer: int, *, pooled: bool) -> Embedder:
-        embedder = WindowEmbedder(self._manifest, self._lookup, self._graphs["encoder"], layer=layer, pooled=pooled)
+        embedder = WindowEmbedder(self._manifest, self._lookup, self._encode, layer=layer, pooled=pooled)
         return lambda examples: self._run(examples, embedder)
 
     def _run(
@@ -93,14 +93,14 @@ class Labeller(Model[Answer]):
         settings = self._manifest.settings
         return tokens, Windows(tokens.bounds, size=settings["window"], margin=settings["margin"])
 
-    def _encode(self, tokens: Occurrences, batches: list[Batch]) -> Iterator[Floats]:
-        """The encoder graph's first output for each batch."""
+    def _encode(self, tokens: Occurrences, batches: list[Batch], output: str | None = None) -> Iterator[Floats]:
+        """The encoder graph's named output, or else its first, for each batch."""
         vectors_at, graph = self._lookup.embed(tokens), self._graphs["encoder"]
         names = self._manifest.graphs["encoder"]["inputs"]
 
         def run(batch: Batch) -> Floats:
             inputs = {"vectors": vectors_at(batch.positions), "mask": batch.mask, "middle": batch.middle}
-            return graph(**{name: inputs[name] for name in names})
+            return graph(output, **{name: inputs[name] for name in names})
 
         return spread(run, batches, threads=self._threads, ahead=len(batches))
 

@@ -1,6 +1,7 @@
 """The predictor for each task."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from seqloom.errors import InputError
@@ -18,3 +19,10 @@ def open_model(folder: Folder, *, threads: int | None, truncate: int | None = No
     if task not in _MODELS:
         raise InputError(f"{folder.path}: the task '{task}' is from a newer seqloom. Upgrade seqloom.")
     return _MODELS[task](folder, threads=threads, truncate=truncate)
+
+
+def reopen(path: Path, fingerprint: str, threads: int, truncate: int | None) -> Model[Any]:
+    folder = Folder(path)
+    if folder.fingerprint != fingerprint:
+        raise InputError(f"{path}: the model was replaced while it was in use. Load it again.")
+    return open_model(folder, threads=threads, truncate=truncate)

@@ -12,6 +12,7 @@ from seqloom.data.metrics import Evaluation
 from seqloom.data.reading import Reading
 from seqloom.data.sources import FilePath, Source, read_rows
 from seqloom.errors import InputError, counted, require_extra
+from seqloom.runtime.chunks import CHUNK_CHARACTERS, READ_AHEAD, chunked, chunks_ahead
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.results import Embedded, Pooled, Result
 from seqloom.runtime.staging import staged
@@ -27,10 +28,6 @@ Text = str | Mapping[str, Any]
 Answer = TypeVar("Answer", bound=Result)
 Embedder = Callable[[Sequence[Example]], list[Embedded | Pooled]]
 
-READ_AHEAD = 8192
-# Texts are sorted into batches within a chunk, which ends at this many texts or characters. A thread takes a chunk.
-_CHUNK_TEXTS = 1024
-_CHUNK_CHARACTERS = 2**17
 _EMBEDDED_CHARACTERS = 2**15  # each token's result is a kilobyte
 
 
@@ -39,6 +36,7 @@ class Model(ABC, Generic[Answer]):
 
     _threads = 1
     """How many chunks of texts it answers at once."""
+    _truncate: int | None = None
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -57,6 +55,12 @@ class Model(ABC, Generic[Answer]):
         """The learning curve: for each `epoch`, the training `loss` and the `dev` score."""
         return [dict(entry) for entry in self._manifest.training["history"]]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the folder's name, and opens it anew."""
+        from seqloom.runtime.loading import reopen
+
+        return reopen, (self._folder.path.absolute(), self._folder.fingerprint, self._threads, self._truncate)
+
     def __repr__(self) -> str:
         labels = f" with {len(self.labels)} labels" if self.labels else ""
         return f"<seqloom {self.task} model{labels} at {self._folder.path}>"
@@ -74,11 +78,14 @@ class Model(ABC, Generic[Answer]):
         self, texts: Text | Iterable[Text], *, batch_size: int = READ_AHEAD, min_score: float = 0
     ) -> Iterator[Answer]:
         """Results in order, reading no more than `batch_size` texts ahead."""
+        return self._in_chunks(self._predictor(min_score), texts, batch_size, CHUNK_CHARACTERS)
+
+    def _predictor(self, min_score: float) -> Callable[[Sequence[Example]], list[Answer]]:
         if not 0 <= min_score <= 1:
             raise InputError(f"--min-score: {min_score} is not a score. Give one between 0 and 1, such as 0.8.")
         if min_score and self.task == "lm":
             raise InputError("--min-score: a language model gives no answers to leave out. Filter on its perplexity.")
-        return self._in_chunks(partial(self._predict, min_score=min_score), texts, batch_size, _CHUNK_CHARACTERS)
+        return partial(self._predict, min_score=min_score)
 
     def embed(self, texts: Text | Iterable[Text], *, layer: int = -1, pooled: bool = False) -> Any:
         """An `Embedded` with a vector for each token or, if `pooled`, a `Pooled`; for several texts, a list.
@@ -142,9 +149,8 @@ class Model(ABC, Generic[Answer]):
         ahead: int,
         characters: int,
     ) -> Iterator[Any]:
-        size = max(min(ahead, _CHUNK_TEXTS), 1)
-        chunks = _chunks(_examples(texts), size, characters)
-        for results in spread(answer, chunks, threads=self._threads, ahead=max(ahead // size, 1)):
+        chunks = chunked(_examples(texts), ahead, characters)
+        for results in spread(answer, chunks, threads=self._threads, ahead=chunks_ahead(ahead)):
             yield from results
 
     @abstractmethod
@@ -181,32 +187,3 @@ def truncation_report(tokens: int, texts: int) -> str:
 def _examples(texts: Text | Iterable[Text]) -> Iterator[Example]:
     rows = [texts] if isinstance(texts, str | Mapping) else texts
     return read_rows(rows, Origin("the given texts", Reading(), None), called="text")
-
-
-def _chunks(examples: Iterable[Example], most_texts: int, most_characters: int) -> Iterator[list[Example]]:
-    """Chunks depend on the input alone, so the same input always gives the same batches."""
-    chunk: list[Example] = []
-    characters = 0
-    try:
-        for example in examples:
-            chunk.append(example)
-            characters += len(example.text)
-            if len(chunk) >= most_texts or characters >= most_characters:
-                whole = _whole_documents(chunk)
-                yield chunk[:whole]
-                chunk = chunk[whole:]
-                characters = sum(len(each.text) for each in chunk)
-    except InputError:
-        if chunk:
-            yield chunk  # the rows before a bad one still get their results
-        raise
-    if chunk:
-        yield chunk
-
-
-def _whole_documents(chunk: list[Example]) -> int:
-    """Where the last document begins, since more of it may follow. One that fills the chunk is cut after all."""
-    start = len(chunk)
-    while start and chunk[-1].document and chunk[start - 1].document == chunk[-1].document:
-        start -= 1
-    return start or len(chunk)

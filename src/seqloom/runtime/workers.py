@@ -6,7 +6,8 @@ ONNX Runtime and NumPy let go of Python's lock while they compute, so one thread
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from seqloom.errors import InputError
@@ -24,7 +25,24 @@ def spread(work: Callable[[_Item], _Result], items: Iterable[_Item], *, threads:
     """
     if min(threads, ahead) == 1 or hasattr(_this_thread, "is_worker"):
         yield from map(work, items)
-        return
+    else:
+        start = partial(ThreadPoolExecutor, threads, initializer=become_worker)
+        yield from in_order(work, work, items, start, ahead=min(ahead, 2 * threads))
+
+
+def become_worker() -> None:
+    _this_thread.is_worker = True
+
+
+def in_order(
+    here: Callable[[_Item], _Result],
+    in_pool: Callable[[_Item], _Result],
+    items: Iterable[_Item],
+    start: Callable[[], Executor],
+    *,
+    ahead: int,
+) -> Iterator[_Result]:
+    """A lone item is done `here`. A second one starts the pool."""
     waiting: list[_Item] = []
     running: deque[Future[_Result]] = deque()
     pool = None
@@ -34,15 +52,17 @@ def spread(work: Callable[[_Item], _Result], items: Iterable[_Item], *, threads:
             for item in items:
                 waiting.append(item)
                 if pool is None and len(waiting) > 1:
-                    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "is_worker", True))
+                    pool = start()
                 if pool is not None:
-                    running.extend(pool.submit(work, each) for each in waiting)
+                    running.extend(pool.submit(in_pool, each) for each in waiting)
                     waiting.clear()
-                if len(running) >= min(ahead, 2 * threads):
+                if len(running) >= ahead:
+                    if running[0].exception():  # a fault of the work, not of reading: nothing may follow it
+                        break
                     yield running.popleft().result()
         except InputError as error:  # the items before a bad one still get their results
             failure = error
-        yield from map(work, waiting)
+        yield from map(here, waiting)
         while running:
             yield running.popleft().result()
         if failure is not None:

@@ -17,7 +17,8 @@ from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.data.example import Example, read_tokens
 from seqloom.data.metrics import Evaluation
 from seqloom.data.split import hold_out
-from seqloom.display import printable, reading_summary
+from seqloom.display.data import reading_summary
+from seqloom.display.terminal import printable
 from seqloom.errors import InputError, counted
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.labeller import Labeller

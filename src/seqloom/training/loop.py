@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from seqloom.display import named_score
+from seqloom.display.scores import named_score
 from seqloom.errors import InputError
 from seqloom.training.adversary import backpropagate
 from seqloom.training.checkpoint import Checkpoint

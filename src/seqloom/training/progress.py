@@ -6,7 +6,7 @@ from typing import TypeVar
 from rich.progress import track
 
 from seqloom.data.findings import Findings
-from seqloom.display import console, warn
+from seqloom.display.terminal import console, warn
 
 _Step = TypeVar("_Step")
 

@@ -78,7 +78,7 @@ class Convolutional(Encoder):
             states, lengths = layer(states, self.dropout), layer.output_lengths(lengths)
             if pool is not None:
                 states, lengths = pool(states, lengths), pool.output_lengths(lengths)
-            states = clear_padding(states, length_mask(lengths, states.shape[1]))
+            states = states * length_mask(lengths, states.shape[1])[..., None]
             outputs.append(states)
         return outputs
 
@@ -165,8 +165,12 @@ def _filtered(filters: Any, steps: Tensor) -> Tensor:
     if filters.stride != (1,):
         return filters(steps.transpose(1, 2)).transpose(1, 2)
     (kernel,), (gap,) = filters.kernel_size, filters.dilation
-    taps = [steps[:, tap * gap : (tap + 1 - kernel) * gap or None] for tap in range(kernel)]
-    return functional.linear(torch.cat(taps, dim=-1), filters.weight.transpose(1, 2).flatten(1), filters.bias)
+    if torch.compiler.is_exporting():  # ONNX Runtime copies each slice, and then again to join them
+        at = torch.arange(steps.shape[1] - (kernel - 1) * gap)[:, None] + gap * torch.arange(kernel)
+        taps = steps.index_select(1, at.flatten()).view(steps.shape[0], -1, kernel * steps.shape[2])
+    else:
+        taps = torch.cat([steps[:, tap * gap : (tap + 1 - kernel) * gap or None] for tap in range(kernel)], dim=-1)
+    return functional.linear(taps, filters.weight.transpose(1, 2).flatten(1), filters.bias)
 
 
 class _LocalPool(nn.Module):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqloom.data.example import Example, read_tokens
+from seqloom.data.example import Example, Span, read_tokens
 from seqloom.runtime.spans import SpanFinder
 from seqloom.runtime.tagger import unscored
 from seqloom.text.tables import Floats
@@ -77,14 +77,20 @@ class Panel:
                 for own in chosen
             ]
         else:
-            tokens, joined = read_tokens(examples, per_word=self.per_word), np.concatenate(scores)
-            find_spans = SpanFinder(TagSet(self.labels, per_word=self.per_word), None)
-            found = find_spans(examples, tokens, Windows(tokens.bounds, size=256, margin=32), np.log(joined))
-            answers = [{"spans": tuple(unscored(spans)), "tags": None} for spans in found]
+            found = spans_of(examples, scores, TagSet(self.labels, per_word=self.per_word))
+            answers = [{"spans": tuple(spans), "tags": None} for spans in found]
         return [
             replace(example, soft=own, annotated=self._annotated, **answer)
             for example, own, answer in zip(examples, scores, answers, strict=True)
         ]
+
+
+def spans_of(examples: Sequence[Example], probabilities: Sequence[Floats], tagset: TagSet) -> list[list[Span]]:
+    """The best legal reading of each text's (tokens, tags)."""
+    tokens = read_tokens(examples, per_word=tagset.per_word)
+    scores = np.log(np.maximum(np.concatenate(probabilities), _LEAST_PROBABILITY / 2))
+    found = SpanFinder(tagset, None)(examples, tokens, Windows(tokens.bounds, size=256, margin=32), scores)
+    return list(map(unscored, found))
 
 
 def _rounds(indices: list[int], examples: Sequence[Example], characters: int) -> list[list[int]]:
