@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 import psutil
 
 import seqloom
-from benchmarks.corpora import Splits, prepare
+from benchmarks.corpora import DEIDENTIFICATION, Splits, prepare
 
 _Result = TypeVar("_Result")
 TEACHERS = {"conll2003": "dslim/bert-base-NER", "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
@@ -32,6 +32,7 @@ class Trained(NamedTuple):
 class Bench:
     def __init__(self, corpora: Path, work: Path, docs: Path, *, threads: int, jobs: int, resume: bool) -> None:
         self.corpora = corpora
+        self.deid = corpora / DEIDENTIFICATION
         self.work = work
         self.docs = docs
         self.threads = threads

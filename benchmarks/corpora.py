@@ -1,20 +1,17 @@
 """Where each corpus's splits are, and the mending that some need before any tool can read them."""
 
 import csv
-import gzip
-import html
 import json
 import random
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from nltk.tokenize.treebank import TreebankWordDetokenizer
 
+from benchmarks.prose import UNLABELLED
 from seqloom.data.corpus import load_corpus
 from seqloom.data.example import Example, Span
-from seqloom.data.files import DataFile
 from seqloom.data.reading import Reading
 from seqloom.text.tokens import locate_words
 
@@ -25,6 +22,7 @@ TAGGING = {
     "gum-open": ("train.conllu.gz", "dev.conllu", "test.conllu"),
 }
 CLASSIFICATION = ("sst2", "trec", "banking77", "waimai-10k")
+DEIDENTIFICATION = "../deid"
 FEW = "-500"
 """Ends the name of a random sample of a tagging corpus."""
 
@@ -45,6 +43,10 @@ def prepare(name: str, corpora: Path, work: Path) -> Splits:
         # Training sees words alone. With the "# text" lines it would be trained on raw text already.
         train, dev, test = (folder / file for file in TAGGING[name])
         return Splits("tag", _without_comments(train, mended), _without_comments(dev, mended), test)
+    if name == "meddocan":
+        return Splits(
+            "tag", *(corpora / DEIDENTIFICATION / name / f"{each}.jsonl" for each in ("train", "dev", "test"))
+        )
     if name in TAGGING:
         return Splits("tag", *(folder / file for file in TAGGING[name]))
     if name.endswith(FEW):
@@ -59,8 +61,8 @@ def prepare(name: str, corpora: Path, work: Path) -> Splits:
         # Dev is a piece of train, so that all nine tenths teach, as they do for nanoGPT, and the last decides nothing.
         parts = {"train": text[:cut], "dev": text[:20_000], "test": text[cut:]}
         return Splits("lm", *(_write_text(mended / f"{split}.txt", [part]) for split, part in parts.items()))
-    if name in _UNLABELLED:
-        path = _write_text(mended / "train.txt", (f"{text}\n" for text in _UNLABELLED[name](corpora)))
+    if name in UNLABELLED:
+        path = _write_text(mended / "train.txt", (f"{text}\n" for text in UNLABELLED[name](corpora)))
         return Splits("lm", path, None, path)
     if name == "banking77":
         return Splits("classify", folder / "train.csv", None, folder / "test.csv")
@@ -92,32 +94,6 @@ def as_raw_text(example: Example) -> Example:
     ends = {old[1]: new[1] for old, new in zip(example.words, extents, strict=True)}
     spans = tuple(Span(starts[start], ends[end], label) for start, end, label in example.spans)
     return Example(text, spans=spans, document=example.document)
-
-
-def _news(corpora: Path) -> Iterable[str]:
-    """Reuters stories from 1987, a paragraph a line. One byte is not UTF-8."""
-    with gzip.open(corpora / "text-en-reuters21578" / "train.sgm.gz", "rt", encoding="latin-1") as file:
-        for body in re.findall(r"<BODY>(.*?)</BODY>", file.read(), re.DOTALL):
-            yield from (" ".join(html.unescape(part).split()) for part in re.split(r"\n {4}", body))
-
-
-def _articles(path: Path) -> Iterable[str]:
-    return (line.strip() for line in DataFile(path, Reading()).lines() if line.strip() and not re.match("</?doc", line))
-
-
-def _english(corpora: Path) -> Iterable[str]:
-    yield from _news(corpora)
-    yield from _articles(corpora / "text-en-wikipedia" / "train.txt.gz")
-
-
-def _chinese(corpora: Path) -> Iterable[str]:
-    yield from _articles(corpora / "text-zh-wikipedia" / "train.txt")
-    for file in ("text-zh-drcd/dev.json", "text-zh-drcd/test.json", "text-zh-cmrc2018/dev.json"):
-        for article in json.loads((corpora / file).read_bytes())["data"]:
-            yield from (paragraph["context"] for paragraph in article["paragraphs"])
-
-
-_UNLABELLED = {"english": _english, "chinese": _chinese}
 
 
 def _as_row(example: Example) -> str:

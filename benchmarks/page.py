@@ -9,7 +9,16 @@ from pathlib import Path
 Table = list[list[str]]
 """The first row is the header."""
 
-_PACKAGES = ("seqloom", "torch", "onnxruntime", "spacy", "python-crfsuite", "fasttext", "scikit-learn")
+_PACKAGES = (
+    "seqloom",
+    "torch",
+    "onnxruntime",
+    "spacy",
+    "python-crfsuite",
+    "fasttext",
+    "scikit-learn",
+    "presidio-analyzer",
+)
 
 
 def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:

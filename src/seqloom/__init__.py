@@ -4,6 +4,7 @@ The names below and `seqloom.nn` are the public interface. Every other module ma
 """
 
 import os
+from typing import TYPE_CHECKING, Any
 
 from seqloom.api import load, train
 from seqloom.data.metrics import Evaluation, LabelScore
@@ -13,10 +14,15 @@ from seqloom.runtime.results import Classified, Embedded, Likelihood, MultiLabel
 from seqloom.runtime.streams import TextStream
 from seqloom.version import __version__
 
+if TYPE_CHECKING:
+    from seqloom.redact.auditing import Audit
+    from seqloom.redact.redactor import Redacted, Redactor
+
 # ONNX Runtime reports to its maker unless this is set when it starts. Nothing above has imported it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
+    "Audit",
     "Classified",
     "Embedded",
     "Evaluation",
@@ -27,6 +33,8 @@ __all__ = [
     "Model",
     "MultiLabelled",
     "Pooled",
+    "Redacted",
+    "Redactor",
     "ScoredSpan",
     "Tagged",
     "TextStream",
@@ -35,3 +43,12 @@ __all__ = [
     "load",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Compiling the redactor's patterns would delay every other use."""
+    if name not in ("Audit", "Redacted", "Redactor"):
+        raise AttributeError(f"module 'seqloom' has no attribute '{name}'")
+    from seqloom.redact import redactor
+
+    return getattr(redactor, name)

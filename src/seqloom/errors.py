@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 
 TASKS = ("tag", "classify", "lm")
+CONFIDENTIAL = ContextVar("confidential", default=False)
+"""While this is set, no message may quote a file's contents."""
+WITHHELD = "[withheld]"
 
 
 class InputError(ValueError):
@@ -42,6 +46,16 @@ def check_task(task: str) -> None:
 
 def require_segmenter() -> None:
     require_extra("Cutting Chinese into words", "chinese", ["rjieba", "opencc"])
+
+
+def excerpt(value: object) -> str:
+    """A piece of the user's data, for a message."""
+    return WITHHELD if CONFIDENTIAL.get() else f"{value!r:.80}"
+
+
+def cause_of(error: Exception) -> str:
+    """A library's own message may quote the data."""
+    return type(error).__name__ if CONFIDENTIAL.get() else str(error)
 
 
 def counted(number: int, noun: str) -> str:

@@ -76,3 +76,18 @@ def test_chinese_gets_the_same_entities_with_and_without_its_words():
     [given] = decode([Example("字" * 12, words=words)], scores, None)
     assert [given] == decode([Example("字" * 12)], scores, None)
     assert any(span.start % 3 for span in given)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_tags_probability_matches_brute_force(seed):
+    random, lengths = np.random.default_rng(seed), [4, 0, 1, 3]
+    scores, transitions = (random.normal(size=(rows, 9)).astype(np.float32) for rows in (sum(lengths), 9))
+    examples = [Example("字" * n) for n in lengths]
+    tokens = read_tokens(examples, per_word=False)
+    finder = SpanFinder(TagSet(LABELS, per_word=False), transitions)
+    found = finder.marginals(examples, tokens, Windows(tokens.bounds, size=16, margin=2), scores)
+    for own, marginals in zip(*(np.split(each, np.cumsum(lengths)[:-1]) for each in (scores, found)), strict=True):
+        paths = [tags for _, tags in markings(0, len(own), False)]
+        weights = np.exp([own[range(len(own)), t].sum() + transitions[t[:-1], t[1:]].sum() for t in paths])
+        expected = sum(weight * np.eye(9)[tags] for weight, tags in zip(weights, paths, strict=True)) / weights.sum()
+        np.testing.assert_allclose(marginals, expected, atol=1e-5)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from seqloom.errors import InputError
 
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote.")]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote, or builtin:ner.")]
 Task = Annotated[str, Argument(help="tag (entities, parts of speech), classify, or lm (a language model).")]
 DataFiles = Annotated[list[Path], Argument(help="Files or folders of labelled data; for lm, plain text too.")]
 TextFile = Annotated[Path | None, Argument(help="The texts; by default, standard input, one a line.")]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from seqloom.errors import CONFIDENTIAL, WITHHELD
+
 MOST_CASES = 10_000
 """Of one kind. Further ones are only counted."""
 _LONGEST_QUOTE = 80
@@ -128,4 +130,9 @@ class Findings:
 
 def quote(text: str) -> str:
     """A user's text, short enough for a message."""
-    return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}...'"
+    return WITHHELD if CONFIDENTIAL.get() else quote_name(text)
+
+
+def quote_name(name: str) -> str:
+    """That of a column, a sheet or a label, which is no secret."""
+    return f"'{name}'" if len(name) <= _LONGEST_QUOTE else f"'{name[:_LONGEST_QUOTE]}...'"

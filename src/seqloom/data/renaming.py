@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seqloom.data.example import Example
 from seqloom.data.files import DataFile, Origin
-from seqloom.data.findings import quote
+from seqloom.data.findings import quote_name
 from seqloom.data.formats.fields import as_text, clean_labels, whole_number
 from seqloom.data.reading import Reading
 from seqloom.errors import InputError
@@ -68,7 +68,7 @@ def relabelled(example: Example, changes: Mapping[str, str], *, per_word: bool) 
             return label
         if per_word and not name:
             raise InputError(
-                f"--relabel: every word needs a tag, so {quote(label)} cannot be dropped. Give a new name."
+                f"--relabel: every word needs a tag, so {quote_name(label)} cannot be dropped. Give a new name."
             )
         return "" if name == OUTSIDE and example.spans is not None and not per_word else name
 

@@ -35,13 +35,25 @@ class Path(NamedTuple):
 def decode(scores: Floats, possible: Mask, going: Indices, transitions: Floats) -> Path:
     """`scores` and `possible` are (tags, tokens), and `going` counts the sequences that reach each step.
     `transitions` is -inf where one tag cannot follow another."""
-    edges = [0, *np.cumsum(going).tolist()]
-    own = [slice(start, stop) for start, stop in pairwise(edges)]
-    steps = [(slice(before.start, before.start + now.stop - now.start), now) for before, now in pairwise(own)]
-    scores = np.where(possible, np.maximum(scores - scores.max(axis=0), -_DEEPEST), -np.inf)
+    scores, steps = _prepared(scores, possible, going)
     tags = _viterbi(scores, steps, transitions)
     previous = np.arange(going[0], len(tags)) - np.repeat(going[:-1], going[1:])
     return Path(tags, *_probabilities(np.exp(scores, dtype=np.float64), steps, transitions, tags, previous))
+
+
+def marginals(scores: Floats, possible: Mask, going: Indices, transitions: Floats) -> Doubles:
+    """(tags, tokens): the probability of each tag at each token. The arguments are those of `decode`."""
+    scores, steps = _prepared(scores, possible, going)
+    forward, backward = _both_ways(np.exp(scores, dtype=np.float64), steps, np.exp(transitions, dtype=np.float64))
+    forward *= backward
+    return forward / forward.sum(axis=0)
+
+
+def _prepared(scores: Floats, possible: Mask, going: Indices) -> tuple[Floats, Steps]:
+    edges = [0, *np.cumsum(going).tolist()]
+    own = [slice(start, stop) for start, stop in pairwise(edges)]
+    steps = [(slice(before.start, before.start + now.stop - now.start), now) for before, now in pairwise(own)]
+    return np.where(possible, np.maximum(scores - scores.max(axis=0), -_DEEPEST), -np.inf), steps
 
 
 def _viterbi(scores: Floats, steps: Steps, transitions: Floats) -> Indices:
@@ -55,23 +67,30 @@ def _viterbi(scores: Floats, steps: Steps, transitions: Floats) -> Indices:
     return tags
 
 
-def _probabilities(
-    weights: Doubles, steps: Steps, transitions: Floats, tags: Indices, previous: Indices
-) -> tuple[Doubles, Doubles]:
-    """The forward-backward algorithm, rescaled at each step. `previous` is the token before each that has one."""
-    moves = np.exp(transitions, dtype=np.float64)
+def _both_ways(weights: Doubles, steps: Steps, moves: Doubles) -> tuple[Doubles, Doubles]:
+    """The forward-backward algorithm, rescaled at each step.
+
+    After each sequence's first step, `weights` becomes the backward weight times the tag's own, summing to one.
+    """
     forward = weights.copy()  # the weight of all ways to reach each tag
     for before, now in steps:
         reached = forward[:, before]
         forward[:, now] *= moves.T @ (reached / reached.sum(axis=0))
     backward = np.ones_like(weights)  # the weight of all ways to go on from each tag
-    onward = weights  # becomes the same with the tag's own weight, summing to one
     for before, now in reversed(steps):
-        leaving = onward[:, now]
+        leaving = weights[:, now]
         leaving *= backward[:, now]
         leaving /= leaving.sum(axis=0)
         backward[:, before] = moves @ leaving
+    return forward, backward
 
+
+def _probabilities(
+    onward: Doubles, steps: Steps, transitions: Floats, tags: Indices, previous: Indices
+) -> tuple[Doubles, Doubles]:
+    """`onward` starts as each tag's weight. `previous` is the token before each that has one."""
+    moves = np.exp(transitions, dtype=np.float64)
+    forward, backward = _both_ways(onward, steps, moves)
     chosen = tags, np.arange(len(tags))
     alone = forward[chosen] * backward[chosen] / np.einsum("tn,tn->n", forward, backward)
     given_previous, later = alone.copy(), slice(len(tags) - len(previous), None)

@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from seqloom.errors import InputError, require_segmenter
+from seqloom.errors import InputError, offer, require_segmenter
 from seqloom.text.features import Vocabulary
 from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
 from seqloom.text.units import Units, make_units
@@ -22,6 +22,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 UNITS = "units.json"
+BUILT_IN = Path(__file__).parents[1] / "builtin"
 OWN_FILES = re.compile(r"(manifest|units)\.json|weights\.safetensors|pieces-\d+\.json|(encoder|head)\.onnx")
 
 _DTYPES = {"F32": np.float32, "I8": np.int8, "I64": np.int64}
@@ -82,11 +83,21 @@ def _fingerprint(record: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
 
 
+def locate(path: Path) -> Path:
+    """`builtin:NAME` is a model inside the package."""
+    if not str(path).startswith("builtin:"):
+        return path
+    names = [f"builtin:{each.parent.name}" for each in BUILT_IN.glob(f"*/{MANIFEST}")]
+    if str(path) not in names:
+        raise InputError(f"{path}: there is no such built-in model. {offer(str(path), names)}")
+    return BUILT_IN / str(path).removeprefix("builtin:")
+
+
 class Folder:
     """A model folder whose format we know and whose files are whole."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = path = locate(path)
         record = self._read_manifest()
         self.fingerprint: str = record.pop("fingerprint", "")
         if self.fingerprint != _fingerprint(record):

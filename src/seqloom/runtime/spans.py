@@ -1,19 +1,19 @@
 """From each token's tag scores to each text's spans. Training's dev scores come this way too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.runtime.calibration import Calibration
-from seqloom.runtime.decode import Path, decode
+from seqloom.runtime.decode import Path, decode, marginals
 from seqloom.runtime.results import DECIMALS, ScoredSpan
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.tokens import is_unspaced
-from seqloom.text.windows import Indices, Windows, group_by_length
+from seqloom.text.windows import Indices, Mask, Windows, group_by_length
 
 # What is known about the edge between two tokens.
 FREE, BREAK, JOIN = range(3)
@@ -67,16 +67,29 @@ class SpanFinder:
         ]
         return [spans[low:high] for low, high in pairwise(np.searchsorted(firsts, tokens.bounds).tolist())]
 
+    def marginals(self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, scores: Floats) -> Floats:
+        """(positions, tags): each tag's probability."""
+        edges, whole = known_edges(examples, tokens, per_word=self.tagset.per_word), np.empty_like(scores)
+        for positions, middle, packed in self._packed(windows, scores, 3 * edges[:-1] + edges[1:]):
+            whole[positions[middle]] = marginals(*packed, self._moves).T[middle]
+        return whole
+
     def _best_path(self, windows: Windows, scores: Floats, edges: Indices) -> Path:
         whole = Path(np.empty(len(edges), dtype=np.intp), np.empty(len(edges)), np.empty(len(edges)))
+        for positions, middle, packed in self._packed(windows, scores, edges):
+            for everywhere, here in zip(whole, decode(*packed, self._moves), strict=True):
+                everywhere[positions[middle]] = here[middle]
+        return whole
+
+    def _packed(
+        self, windows: Windows, scores: Floats, edges: Indices
+    ) -> Iterator[tuple[Indices, Mask, tuple[Floats, Mask, Indices]]]:
+        """Some windows at a time: their positions, which of those they answer for, and what `decode` takes."""
         for group in group_by_length(windows.lengths, _DECODED_TOKENS, most=self._most_windows):
             batch = windows.batch(group[::-1])
             positions, middle = batch.positions.T[batch.mask.T], batch.middle.T[batch.mask.T]
             possible = self._possible.take(edges[positions], axis=1)
-            path = decode(np.ascontiguousarray(scores[positions].T), possible, batch.mask.sum(axis=0), self._moves)
-            for everywhere, here in zip(whole, path, strict=True):
-                everywhere[positions[middle]] = here[middle]
-        return whole
+            yield positions, middle, (np.ascontiguousarray(scores[positions].T), possible, batch.mask.sum(axis=0))
 
 
 def known_edges(examples: Sequence[Example], tokens: Occurrences, *, per_word: bool) -> Indices:

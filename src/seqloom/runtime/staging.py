@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -79,8 +79,13 @@ def staged(out: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterat
 
 
 @contextmanager
-def staged_file(out: Path, *, overwrite: bool, inputs: Iterable[Path], flag: str = "--out") -> Iterator[Path]:
-    """A path to write, in a folder of its own, that becomes `out` when the work has ended well."""
+def staged_file(
+    out: Path, *, overwrite: bool, inputs: Iterable[Path], flag: str = "--out", private: bool = False
+) -> Iterator[Path]:
+    """A path to write, in a folder of its own, that becomes `out` when the work has ended well.
+
+    Only its owner can read a `private` one.
+    """
     target = out.resolve()
     partial = Path(f"{target}.partial")
     _protect(inputs, out, partial, flag)
@@ -92,12 +97,65 @@ def staged_file(out: Path, *, overwrite: bool, inputs: Iterable[Path], flag: str
         unfinished = partial / "file" / out.name
         try:
             with writing(partial):
-                unfinished.parent.mkdir(exist_ok=True)
+                _fresh_folder(unfinished.parent)
             yield unfinished
             with writing(out):
+                if private:
+                    unfinished.chmod(0o600)
+                _flush(unfinished)
                 unfinished.replace(target)
         finally:
             shutil.rmtree(unfinished.parent, ignore_errors=True)
+
+
+@contextmanager
+def staged_folder(
+    out: Path, names: Collection[Path], *, overwrite: bool, inputs: Iterable[Path], private: bool = False
+) -> Iterator[Path]:
+    """The same for a folder of the files `names`. It replaces no folder that holds any other."""
+    target = out.resolve()
+    partial = Path(f"{target}.partial")
+    unfinished, replaced = partial / "file" / "new", partial / "replaced"
+
+    def check() -> None:
+        if target.exists() and not target.is_dir():
+            raise InputError(f"{out}: this is a file, and a folder was given. Choose another --out.")
+        held = {path.relative_to(target) for path in target.rglob("*") if not path.is_dir()}
+        if any(path.name not in _FILE_BROWSERS_LITTER for path in held - set(names)):
+            raise InputError(f"{out}: holds other files, which not even --overwrite deletes. Choose another --out.")
+        if held and not overwrite:
+            raise InputError(f"{out}: already exists. Add --overwrite to replace it, or choose another --out.")
+
+    _protect(inputs, out, partial)
+    check()
+    with _locked(partial):
+        try:
+            with writing(partial):
+                _fresh_folder(unfinished.parent)
+                unfinished.mkdir(0o700 if private else 0o777)
+            yield unfinished
+            check()
+            with writing(out):
+                if target.exists():
+                    shutil.rmtree(replaced, ignore_errors=True)
+                    target.rename(replaced)
+                unfinished.rename(target)
+        finally:
+            if replaced.exists() and not target.exists():
+                replaced.rename(target)
+            for folder in (unfinished.parent, replaced):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fresh_folder(path: Path) -> None:
+    """Without what a killed run left, and closed to other users while the work is in it."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(0o700)
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _protect(inputs: Iterable[Path], out: Path, partial: Path, flag: str = "--out") -> None:

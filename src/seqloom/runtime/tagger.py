@@ -31,6 +31,12 @@ class Tagger(Labeller[Tagged]):
         batches = windows.batches()
         return join_middles(batches, self._encode(tokens, batches), width=self._tagset.size)
 
+    def _marginals(self, examples: Sequence[Example]) -> tuple[Occurrences, Floats]:
+        """The tokens, and each tag's probability at each."""
+        tokens, windows = self._read(examples)
+        scores = with_votes(examples, tokens, self._tag_scores(tokens, windows), self._manifest.consistency)
+        return tokens, self._find_spans.marginals(examples, tokens, windows, scores)
+
     def _answer(
         self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
     ) -> list[Tagged]:

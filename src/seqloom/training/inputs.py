@@ -14,7 +14,6 @@ from seqloom.text.windows import Indices, Windows, gather_runs
 from seqloom.training.networks import FeatureNetwork
 from seqloom.training.settings import Settings
 
-_MOST_FEATURES = 200_000
 _IN_CONTEXT = {"spacing", "joining", "pair before", "pair after"}
 _NAMES_THE_WORD = np.array([name not in ("shape", "spacing", "joining") for name in FEATURES])
 
@@ -29,7 +28,7 @@ def learn_vocabulary(tokens: Occurrences, settings: Settings) -> Vocabulary:
         wanted -= {"joining", "pair after"}
     keys = np.concatenate([token_keys(tokens.forms)[tokens.form_at], tokens.context_keys()], axis=1)
     chosen = keys[:, [name in wanted for name in FEATURES]]
-    return Vocabulary.of_commonest(chosen, least_count=1 if onehot else 2, limit=_MOST_FEATURES)
+    return Vocabulary.of_commonest(chosen, least_count=1 if onehot else 2, limit=settings.feature_limit)
 
 
 class Inputs:

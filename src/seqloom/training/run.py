@@ -19,6 +19,7 @@ from seqloom.data.files import refuse_pipes
 from seqloom.data.findings import Findings
 from seqloom.data.reading import Reading
 from seqloom.data.sources import Source, items_of, open_source
+from seqloom.display.terminal import printable
 from seqloom.errors import InputError, writing
 from seqloom.runtime.staging import staged
 from seqloom.text.tokens import is_unspaced
@@ -27,11 +28,13 @@ from seqloom.training.classification import Classification
 from seqloom.training.distillation.course import Course
 from seqloom.training.distillation.teaching import Teaching
 from seqloom.training.export import write_model
-from seqloom.training.labelled import Init, LabelledTask
+from seqloom.training.inheritance import Parent
+from seqloom.training.labelled import Init, LabelledTask, Taught
 from seqloom.training.language import LanguageModelling
 from seqloom.training.loop import Loop
 from seqloom.training.pretraining import Pretraining
 from seqloom.training.progress import Reporter
+from seqloom.training.remembering import Memory
 from seqloom.training.settings import Settings
 from seqloom.training.tagging import Tagging
 from seqloom.training.task import Task
@@ -60,7 +63,7 @@ def run(
 ) -> None:
     """`by_character` takes the place of `settings` where most of the labelled text's tokens are Chinese characters."""
     reporter = Reporter(quiet=quiet)
-    target = _choose_device(device or "cpu")
+    target = choose_device(device or "cpu")
     data, dev, unlabelled = (
         None if each is None else items_of(each) for each in (data, dev, teaching.unlabelled if teaching else None)
     )
@@ -94,9 +97,17 @@ def run(
             kind = _LABELLED[task_name]
             if corpus is not None and _is_by_character(corpus):
                 settings = by_character
+            rehearsal = Taught()
+            if kind is Tagging and isinstance(init, Parent) and corpus and not init.manifest.per_word:
+                corpus.check_kind(per_word=False, multi_label=False)
+                memory = Memory(init.folder, corpus, threads=threads)
+                corpus, dev_corpus = memory.completed(corpus), dev_corpus and memory.completed(dev_corpus)
+                rehearsal = memory.rehearsal()
+                if memory.unmarked:
+                    reporter.say(f"The data marks no {printable(', '.join(memory.unmarked))}: the model keeps those.")
             if teaching is None:
                 assert corpus is not None
-                task = kind(corpus, dev_corpus, settings, reporter, init)
+                task = kind(corpus, dev_corpus, settings, reporter, init, rehearsal)
             else:
                 course = Course(
                     teaching=replace(teaching, unlabelled=unlabelled),
@@ -105,7 +116,7 @@ def run(
                     init=init,
                     reading=reading,
                     threads=threads,
-                    device=_choose_device(device or "auto"),
+                    device=choose_device(device or "auto"),
                     reporter=reporter,
                 )
                 task = course.prepare(corpus, dev_corpus)
@@ -146,7 +157,7 @@ def _prose_findings(data: Source, dev: Source | None, reading: Reading) -> Findi
     return findings
 
 
-def _choose_device(name: str) -> torch.device:
+def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name not in ("cpu", "cuda"):

@@ -60,6 +60,7 @@ class Settings:
     ngrams: bool = _setting(True, tasks=_CLASSIFY, shapes=True)
     word_features: bool = _setting(True, tasks=_LABELLED, shapes=True)
     context_features: bool = _setting(True, tasks=_LABELLED, shapes=True)
+    feature_limit: int = _setting(200_000, least=1, tasks=_LABELLED)
 
     unit: str = _setting("char", choices=_UNIT_DEFAULTS, tasks=_LM, shapes=True)
     segmenter: str = _setting("jieba", choices=SEGMENTERS, tasks=_LM, shapes=True)

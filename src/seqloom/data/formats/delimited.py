@@ -15,19 +15,25 @@ _DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 
 
 def open_delimited(file: DataFile) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_RECORD))
     if not file.first_line():
         return Table([], iter(()))
+    above, records = open_records(file)
+    titles = [_split(line, records.delimiter) for line in above[:-1]]
+    marked = file.has_byte_order_mark or file.reading.encoding.lower() not in ("utf-8", "utf8")
+    style = {"delimiter": records.delimiter, "byte_order_mark": marked}
+    return Table(records.layout.columns, _rows(records, file), titles, style)
+
+
+def open_records(file: DataFile) -> tuple[list[str], "_Records"]:
+    """The lines down to the header, and the rows below it."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_RECORD))
     delimiter, layout = _recognise(file)
     file.recognised |= {"delimiter": _DELIMITERS[delimiter], **layout.describe()}
     lines = file.lines()
     above = list(islice(lines, layout.start))
     # A space after each comma is part of the punctuation if the header has it too, and otherwise of the text.
     spaced = layout.header is not None and delimiter != "\t" and f"{delimiter} " in above[-1]
-    titles = [_split(line, delimiter) for line in above[:-1]]
-    marked = file.has_byte_order_mark or file.reading.encoding.lower() not in ("utf-8", "utf8")
-    style = {"delimiter": delimiter, "byte_order_mark": marked}
-    return Table(layout.columns, _rows(_Records(file, lines, layout, delimiter, spaced), file), titles, style)
+    return above, _Records(file, lines, layout, delimiter, spaced)
 
 
 def _split(line: str, delimiter: str) -> Cells:
@@ -70,10 +76,16 @@ class _Records:
         self._name, self._lines, self._spaced = file.name, lines, spaced
         self._findings, self._number = file.findings, layout.start
         self._unread: list[str] = []
+        self._taken: list[str] = []
+
+    @property
+    def raw(self) -> str:
+        """The last row, as the file has it."""
+        return "".join(self._taken)
 
     def __iter__(self) -> Iterator[tuple[str, Cells]]:
         while line := self._next_line():
-            place = f"{self._name}:{self._number}"
+            place, self._taken = f"{self._name}:{self._number}", [line]
             if self.delimiter == "\t" and self._has_plain_quotes(line):
                 self._findings.add("plain_quotes", place, quote(line.strip()))
                 yield place, line.rstrip("\r\n").split("\t")
@@ -96,6 +108,7 @@ class _Records:
     def _further_lines(self, place: str, characters: int) -> Iterator[str]:
         while line := self._next_line():
             characters += len(line)
+            self._taken.append(line)
             if characters > LONGEST_RECORD:
                 raise too_long(place, "Look for a double quote that is never closed, or split the text.")
             yield line

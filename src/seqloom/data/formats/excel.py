@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, time
 from itertools import chain, count, islice
@@ -10,12 +10,12 @@ from typing import Any
 from zipfile import ZipFile
 
 from seqloom.data.files import DataFile, reading_from
-from seqloom.data.findings import quote
+from seqloom.data.findings import quote_name
 from seqloom.data.formats.fields import as_text, find_field
 from seqloom.data.formats.headers import SAMPLE_ROWS, find_header, infer_layout, no_header
 from seqloom.data.formats.tables import Layout, Row, Table, to_example
 from seqloom.data.limits import check_expansion
-from seqloom.errors import InputError, offer
+from seqloom.errors import InputError, cause_of, offer
 
 MOST_ROWS = 1_048_576
 """Excel's own limit."""
@@ -39,12 +39,12 @@ def _library(file: DataFile) -> Iterator[None]:
         raise
     except Exception as error:  # a damaged workbook fails in the zip, XML or cell code, each in its own way
         raise InputError(
-            f"{file.name}: cannot read this as an Excel workbook ({error}). If it is an old .xls file, or has a "
-            "password, save it as a plain .xlsx file or as CSV."
+            f"{file.name}: cannot read this as an Excel workbook ({cause_of(error)}). If it is an old .xls file, "
+            "or has a password, save it as a plain .xlsx file or as CSV."
         ) from error
 
 
-def _open_sheets(file: DataFile, stack: ExitStack) -> list[Any]:
+def open_workbook(file: DataFile, stack: ExitStack, **options: bool) -> Any:
     from openpyxl import load_workbook  # slow to import, and most runs have no use for it
 
     with reading_from(file.name):
@@ -52,41 +52,58 @@ def _open_sheets(file: DataFile, stack: ExitStack) -> list[Any]:
     with _library(file):
         expanded = sum(entry.file_size for entry in ZipFile(binary).infolist())
         check_expansion(file.name, stored=file.path.stat().st_size, expanded=expanded, advice="save it as CSV")
-        sheets: list[Any] = load_workbook(binary, read_only=True, data_only=True).worksheets
+        return load_workbook(binary, **options)
+
+
+def _open_sheets(file: DataFile, stack: ExitStack) -> list[Any]:
+    sheets: list[Any] = open_workbook(file, stack, read_only=True, data_only=True).worksheets
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs state too small a size, and the rows past it would go unread
     return sheets
 
 
+def chosen_sheet(sheets: list[Any], chosen: str, file: DataFile) -> Any:
+    titles = [sheet.title for sheet in sheets]
+    title = find_field(titles, [chosen])
+    if title is None and not (chosen.isdecimal() and 0 < int(chosen) <= len(sheets)):
+        raise InputError(f"{file.name}: no sheet is called {quote_name(chosen)}. {offer(chosen, titles)}")
+    return sheets[int(chosen) - 1 if title is None else titles.index(title)]
+
+
+def find_layout(sheet: Any, file: DataFile) -> Layout | InputError | None:
+    """Or why it has none, unless it is empty."""
+    sample = [list(map(shown, values)) for values in islice(_values(sheet, file), SAMPLE_ROWS)]
+    width = max(map(len, sample), default=0)
+    sample = [cells + [""] * (width - len(cells)) for cells in sample]
+    if layout := find_header(sample, file, lambda index: place_of(file, sheet, index + 1)) or infer_layout(
+        sample, file
+    ):
+        return layout
+    first = next((index for index, cells in enumerate(sample, 1) if any(cells)), None)
+    return None if first is None else no_header(file, place_of(file, sheet, first), ", ".join(sample[first - 1]))
+
+
+def no_layout(file: DataFile, outcomes: Iterable[Layout | InputError | None]) -> InputError:
+    refusal = next((each for each in outcomes if isinstance(each, InputError)), None)
+    return refusal or InputError(f"{file.name}: empty: there is no text in it. Check the --sheet.")
+
+
 def _choose_sheet(sheets: list[Any], file: DataFile) -> tuple[Any, Layout]:
-    if (chosen := file.reading.sheet) is not None:
-        titles = [sheet.title for sheet in sheets]
-        title = find_field(titles, [chosen])
-        if title is None and not (chosen.isdecimal() and 0 < int(chosen) <= len(sheets)):
-            raise InputError(f"{file.name}: no sheet is called {quote(chosen)}. {offer(chosen, titles)}")
-        sheets = [sheets[int(chosen) - 1 if title is None else titles.index(title)]]
+    if file.reading.sheet is not None:
+        sheets = [chosen_sheet(sheets, file.reading.sheet, file)]
     else:
         sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-
-    found, refusals = [], []
-    for sheet in sheets:
-        sample = [list(map(_shown, values)) for values in islice(_values(sheet, file), SAMPLE_ROWS)]
-        width = max(map(len, sample), default=0)
-        sample = [cells + [""] * (width - len(cells)) for cells in sample]
-        layout = find_header(sample, file, lambda index, sheet=sheet: _place(file, sheet, index + 1))  # type: ignore[misc]
-        if layout := layout or infer_layout(sample, file):
-            found.append((sheet, layout))
-        elif first := next((index for index, cells in enumerate(sample, 1) if any(cells)), None):
-            refusals.append(no_header(file, _place(file, sheet, first), ", ".join(sample[first - 1])))
+    outcomes = [find_layout(sheet, file) for sheet in sheets]
+    found = [(sheet, each) for sheet, each in zip(sheets, outcomes, strict=True) if isinstance(each, Layout)]
     if len(found) > 1:
-        names = ", ".join(quote(sheet.title) for sheet, _ in found)
+        names = ", ".join(quote_name(sheet.title) for sheet, _ in found)
         raise InputError(f"{file.name}: several sheets hold texts: {names}. Choose one with --sheet.")
     if not found:
-        raise refusals[0] if refusals else InputError(f"{file.name}: empty: there is no text in it. Check the --sheet.")
+        raise no_layout(file, outcomes)
     return found[0]
 
 
-def _place(file: DataFile, sheet: Any, number: int) -> str:
+def place_of(file: DataFile, sheet: Any, number: int) -> str:
     return f"{file.name}[{sheet.title}]:{number}"
 
 
@@ -100,13 +117,13 @@ def _values(sheet: Any, file: DataFile) -> Iterator[list[Any]]:
             return
         if number > MOST_ROWS:
             raise InputError(f"{file.name}: has more than Excel's {MOST_ROWS:,} rows. Save it as CSV.")
-        values = list(map(_value, cells))
+        values = list(map(cell_value, cells))
         while values and values[-1] in (None, ""):
             values.pop()
         yield values
 
 
-def _value(cell: Any) -> Any:
+def cell_value(cell: Any) -> Any:
     value = cell.value
     if cell.data_type == "e":
         return None  # such as #N/A, from a lookup that failed
@@ -117,7 +134,7 @@ def _value(cell: Any) -> Any:
     return value
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     """As Excel would write it in a CSV file."""
     if isinstance(value, bool):
         return str(value).upper()
@@ -132,6 +149,8 @@ def _rows(sheet: Any, layout: Layout, file: DataFile, stack: ExitStack) -> Itera
                 continue
             # Empty rows count only when something follows: formatting often reaches far below the data.
             for at, own in chain(((at, []) for at in range(last + 1, number)), [(number, values)]):
-                if example := to_example(list(map(_shown, own))[: layout.width], layout, _place(file, sheet, at), file):
+                if example := to_example(
+                    list(map(shown, own))[: layout.width], layout, place_of(file, sheet, at), file
+                ):
                     yield Row(example, own)
             last = number

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from seqloom.data.reading import Reading
-from seqloom.errors import InputError
+from seqloom.errors import InputError, excerpt
 
 Keyed = Mapping[Any, Any]
 
@@ -85,7 +85,7 @@ def as_text(value: Any) -> str:
 def list_at(row: Keyed, key: str | None, place: str) -> list[Any]:
     value = row.get(key)
     if not isinstance(value, list | tuple | None):
-        raise InputError(f"{place}: '{key}' holds {value!r:.60}. Write it as a list.")
+        raise InputError(f"{place}: '{key}' holds {excerpt(value)}. Write it as a list.")
     return list(value or ())
 
 

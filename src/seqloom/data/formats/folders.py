@@ -9,7 +9,7 @@ from seqloom.data.formats.fields import read_labels
 from seqloom.errors import InputError
 
 _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
-_NOT_ONE_TEXT = {".csv", ".tsv", ".json", ".jsonl", ".conll", ".conllu", ".xlsx", ".parquet", ".ann"}
+NOT_ONE_TEXT = {".csv", ".tsv", ".json", ".jsonl", ".conll", ".conllu", ".xlsx", ".parquet", ".ann"}
 
 
 def files_in(folder: Path) -> Iterator[Path]:
@@ -27,7 +27,7 @@ def read_folders(folder: DataFile) -> Iterator[Example]:
     for path in files_in(folder.path):
         file, relative = DataFile(path, folder.reading), path.relative_to(folder.path)
         classes = relative.parts[:-1]
-        if file.suffix in _NOT_ONE_TEXT and (classes or not folder.task):
+        if file.suffix in NOT_ONE_TEXT and (classes or not folder.task):
             raise InputError(f"{path}: in a folder each file is one text, and this is not. Name the file itself.")
         if folder.task and len(classes) > 1:
             raise InputError(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import fmean
 
 from seqloom.data.files import Origin
-from seqloom.data.findings import quote
+from seqloom.data.findings import quote, quote_name
 from seqloom.data.formats.fields import (
     LABEL_NAMES,
     PLAIN_NAMES,
@@ -59,7 +59,8 @@ def no_header(origin: Origin, place: str, first: str) -> InputError:
     reading, labelled = origin.reading, origin.task is not None
     wanted = [*(reading.text_columns or ["text"]), *[reading.label_column or "label"] * labelled]
     return InputError(
-        f"{place}: found no header that names {' and '.join(map(quote, wanted))}; the first row is {quote(first)}. "
+        f"{place}: found no header that names {' and '.join(map(quote_name, wanted))}; the first row is "
+        f"{quote(first)}. "
         f"Name the columns with --text-column{' and --label-column' * labelled}, or give their numbers if there is "
         "no header. If this is not a table, name its --format."
     )
@@ -104,10 +105,10 @@ def _named(cells: Cells, start: int, origin: Origin, place: str) -> Layout | Non
         return None
     label = label if origin.task else None
     if twice := next((name for name in (*texts, label) if name is not None and cells.count(name) > 1), None):
-        raise InputError(f"{place}: two columns are called {quote(twice)}. Rename one of them.")
+        raise InputError(f"{place}: two columns are called {quote_name(twice)}. Rename one of them.")
     if label in texts:
         raise InputError(
-            f"{place}: {quote(label or '')} is both the text and the label. Choose another column for one."
+            f"{place}: {quote_name(label or '')} is both the text and the label. Choose another column for one."
         )
     label_at, id_at = (None if name is None else cells.index(name) for name in (label, identifier))
     chosen = {

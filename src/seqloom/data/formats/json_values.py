@@ -25,13 +25,17 @@ def _line_values(file: DataFile) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(file.lines(), 1):
         if not line.isspace():
             place = f"{file.name}:{number}"
-            try:
-                value = json.loads(line.removeprefix(BYTE_ORDER_MARK))  # files that were joined keep their marks
-            except (ValueError, RecursionError) as error:
-                raise _invalid(place, error, "Each line must hold one whole object.") from error
-            if line.count("[") + line.count("{") > DEEPEST_JSON:
-                _check_depth(value, place)
-            yield place, value
+            yield place, line_value(line, place)
+
+
+def line_value(line: str, place: str) -> Any:
+    try:
+        value = json.loads(line.removeprefix(BYTE_ORDER_MARK))  # files that were joined keep their marks
+    except (ValueError, RecursionError) as error:
+        raise _invalid(place, error, "Each line must hold one whole object.") from error
+    if line.count("[") + line.count("{") > DEEPEST_JSON:
+        _check_depth(value, place)
+    return value
 
 
 def _spread_values(file: DataFile) -> Iterator[tuple[str, Any]]:

@@ -9,7 +9,7 @@ from seqloom.data.files import Origin
 from seqloom.data.findings import quote
 from seqloom.data.formats.fields import Keyed, as_text, find_texts, join_texts, read_labels
 from seqloom.data.formats.spans import read_spans
-from seqloom.errors import InputError
+from seqloom.errors import InputError, excerpt
 
 _KINDS = {"tag": "labels", "classify": "choices"}
 
@@ -49,7 +49,7 @@ def read_task(task: Keyed, place: str, origin: Origin) -> Example | None:
 def _objects(holder: Keyed, key: str, place: str) -> list[Keyed]:
     value = holder.get(key) or []
     if not isinstance(value, list) or not all(isinstance(item, Mapping) for item in value):
-        raise InputError(f"{place}: '{key}' holds {value!r:.60}, not a list of objects. Export the project as JSON.")
+        raise InputError(f"{place}: '{key}' holds {excerpt(value)}, not a list of objects. Export the project as JSON.")
     return value
 
 

@@ -10,39 +10,47 @@ from seqloom.data.files import DataFile, reading_from
 from seqloom.data.formats.rows import row_to_example
 from seqloom.data.formats.tables import Row, Table
 from seqloom.data.limits import LONGEST_RECORD, check_expansion, too_long
-from seqloom.errors import InputError, require_extra
+from seqloom.errors import InputError, cause_of, require_extra
 
 _BATCH_ROWS = 256
 
 
 def open_parquet(file: DataFile) -> Table:
-    require_extra("Reading Parquet", "parquet", ["pyarrow"])
-    from pyarrow.parquet import ParquetFile
-
     with ExitStack() as stack:
-        with reading_from(file.name):
-            binary = stack.enter_context(file.path.open("rb"))
-        with _library(file):
-            source = ParquetFile(binary, buffer_size=2**20)
-            schema, metadata = source.schema_arrow, source.metadata
-        expanded = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-        stored = file.path.stat().st_size
-        check_expansion(file.name, stored=stored, expanded=expanded, advice="save it without compression")
+        source = open_source(file, stack)
+        schema = source.schema_arrow
         return Table(schema.names, _rows(source, file, stack.pop_all()), style={"schema": schema})
 
 
+def open_source(file: DataFile, stack: ExitStack) -> Any:
+    require_extra("Reading Parquet", "parquet", ["pyarrow"])
+    from pyarrow.parquet import ParquetFile
+
+    with reading_from(file.name):
+        binary = stack.enter_context(file.path.open("rb"))
+    with library_errors(file):
+        source = ParquetFile(binary, buffer_size=2**20)
+        _, metadata = source.schema_arrow, source.metadata  # either may be damaged
+    expanded = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+    stored = file.path.stat().st_size
+    check_expansion(file.name, stored=stored, expanded=expanded, advice="save it without compression")
+    return source
+
+
 @contextmanager
-def _library(file: DataFile) -> Iterator[None]:
+def library_errors(file: DataFile) -> Iterator[None]:
     from pyarrow import ArrowException
 
     try:
         yield
     except (ArrowException, OSError, UnicodeError, OverflowError) as error:
-        raise InputError(f"{file.name}: cannot read this as Parquet ({error}). Export or copy it again.") from error
+        raise InputError(
+            f"{file.name}: cannot read this as Parquet ({cause_of(error)}). Export or copy it again."
+        ) from error
 
 
 def _rows(source: Any, file: DataFile, stack: ExitStack) -> Iterator[Row]:
-    with stack, _library(file):
+    with stack, library_errors(file):
         batches = source.iter_batches(_BATCH_ROWS, use_threads=False)
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             if example := row_to_example(row, place := f"{file.name}:{number}", file):

@@ -6,7 +6,7 @@ from typing import Any
 
 from seqloom.data.example import Example
 from seqloom.data.files import DataFile, Origin
-from seqloom.data.findings import quote
+from seqloom.data.findings import quote_name
 from seqloom.data.formats import label_studio, prodigy
 from seqloom.data.formats.fields import (
     Keyed,
@@ -21,7 +21,7 @@ from seqloom.data.formats.fields import (
 from seqloom.data.formats.json_values import read_values
 from seqloom.data.formats.spans import SPAN_SHAPE, read_spans
 from seqloom.data.reading import Reading
-from seqloom.errors import InputError
+from seqloom.errors import InputError, excerpt
 from seqloom.text.tokens import join_words, locate_words
 
 _TAG_KEYS = ("tags", "ner_tags", "labels", "label", "upos", "pos_tags")
@@ -79,7 +79,7 @@ def _read_text(row: Keyed, place: str, origin: Origin) -> Example:
     words = _words(row, words_key, place)
     if not keys and words is None:
         raise InputError(
-            f"{place}: the row has no {' and '.join(map(quote, reading.text_columns or ['text']))} or 'tokens' "
+            f"{place}: the row has no {' and '.join(map(quote_name, reading.text_columns or ['text']))} or 'tokens' "
             f"(its keys: {_listed(names)}). Add one, or name the key with --text-column."
         )
     if odd := next((key for key in keys if isinstance(row[key], list | tuple | Mapping | bytes)), None):
@@ -130,7 +130,7 @@ def _with_spans(example: Example, row: Keyed, origin: Origin) -> Example:
         return replace(example, spans=())  # Label Studio's JSON-MIN leaves an empty list out
     if tags_key is None and (spans_key is None or _is_single(row[spans_key])):
         raise InputError(
-            f"{place}: the row has no {quote(chosen) if chosen else _BOTH_KEYS} (its keys: {_listed(row)}). "
+            f"{place}: the row has no {quote_name(chosen) if chosen else _BOTH_KEYS} (its keys: {_listed(row)}). "
             f'Add "spans": [{SPAN_SHAPE}], or "spans": [] where there is nothing to mark. '
             "Name another key with --label-column; for a class, the task is 'classify'."
         )
@@ -169,7 +169,7 @@ def _with_labels(example: Example, row: Keyed, origin: Origin) -> Example:
     values = value if isinstance(value, list | tuple) else [value]
     if not all(map(_is_single, values)):
         raise InputError(
-            f"{place}: '{key}' holds {value!r:.60}. Give a class name, or a list of names; "
+            f"{place}: '{key}' holds {excerpt(value)}. Give a class name, or a list of names; "
             "for spans, the task is 'tag'."
         )
     labels, multi_label = read_labels(list(map(as_text, values)), reading)
@@ -201,5 +201,5 @@ def _listed(keys: Any) -> str:
 def _strings(row: Keyed, key: str | None, place: str) -> list[str]:
     values = list_at(row, key, place)
     if not all(isinstance(value, str) for value in values):
-        raise InputError(f"{place}: '{key}' holds {values!r:.60}. Write it as a list of strings.")
+        raise InputError(f"{place}: '{key}' holds {excerpt(values)}. Write it as a list of strings.")
     return values

@@ -7,7 +7,7 @@ from seqloom.data.example import Example, Span
 from seqloom.data.files import Origin
 from seqloom.data.findings import quote
 from seqloom.data.formats.fields import as_text, whole_number
-from seqloom.errors import InputError
+from seqloom.errors import InputError, excerpt
 
 SPAN_SHAPE = '{"start": 0, "end": 4, "label": "PER"}'
 
@@ -32,7 +32,7 @@ def _read_span(given: Any, example: Example, origin: Origin) -> Iterator[Span]:
             labels = [label]
     start, end = whole_number(start), whole_number(end)
     if start is None or end is None or any(isinstance(label, list | Mapping) for label in labels):
-        raise InputError(f"{example.place}: cannot read the span {given!r:.80}. Write it as {SPAN_SHAPE}.")
+        raise InputError(f"{example.place}: cannot read the span {excerpt(given)}. Write it as {SPAN_SHAPE}.")
     start, end = _checked(start, end, given.get("text") if isinstance(given, Mapping) else None, example, origin)
     names = [name for label in labels if (name := as_text(label).strip())]
     if not names:

@@ -16,7 +16,7 @@ from seqloom.data.formats.fields import as_text
 from seqloom.data.writers.output import encodable, open_text
 from seqloom.errors import InputError, require_extra
 
-_LONGEST_EXCEL_CELL = 32_767
+LONGEST_CELL = 32_767
 _EXCEL_DIGITS = 15
 _PARQUET_GROUP = 10_000
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -82,11 +82,11 @@ def _write_excel(sheet: Sheet, path: Path) -> None:
     def cell(value: Any, number: int) -> Any:
         if value is None or _is_native(value):
             return value
-        text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
-        if len(text) > _LONGEST_EXCEL_CELL:
+        text = escaped_cell(as_text(value))
+        if len(text) > LONGEST_CELL:
             raise InputError(
                 f"{path.name}: row {number} has a cell of {len(text):,} characters, and Excel holds "
-                f"{_LONGEST_EXCEL_CELL:,}. Write a .csv or .jsonl file instead."
+                f"{LONGEST_CELL:,}. Write a .csv or .jsonl file instead."
             )
         made = WriteOnlyCell(page, text)
         made.data_type = "s"  # else text that begins with = is stored as a formula
@@ -101,6 +101,10 @@ def _write_excel(sheet: Sheet, path: Path) -> None:
             page.append([cell(value, number) for value in row])
     finally:
         book.save(path)  # which also removes the library's temporary copy of the rows
+
+
+def escaped_cell(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def _is_native(value: Any) -> bool:

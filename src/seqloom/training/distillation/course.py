@@ -13,7 +13,7 @@ from seqloom.data.example import Example
 from seqloom.data.findings import Findings
 from seqloom.data.reading import Reading
 from seqloom.errors import InputError, counted, require_extra
-from seqloom.runtime.folder import MANIFEST
+from seqloom.runtime.folder import MANIFEST, locate
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.distillation.augmenting import augmented
 from seqloom.training.distillation.comparison import Comparison
@@ -124,7 +124,7 @@ class Course:
 
     def _open(self, source: str, first: LabelledTask[Any] | None) -> Callable[[], Teacher]:
         """Finds a teacher at once, and leaves any fitting for later."""
-        folder, task = Path(source).expanduser(), self.kind.name
+        folder, task = locate(Path(source).expanduser()), self.kind.name
         if (folder / MANIFEST).exists():
             own = own_teacher(folder, task, threads=self.threads)
             return lambda: own

@@ -1,0 +1,1 @@
+"""The recipe for builtin:ner. docs/model-card.md describes it."""

@@ -1,0 +1,1 @@
+"""De-identification: finding identifiers, replacing them, and measuring what is left."""

@@ -1,0 +1,106 @@
+"""What every format offers: its rows as records, and a way to write them back with other texts."""
+
+import gzip
+import io
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from seqloom.data.files import BYTE_ORDER_MARK, DataFile
+from seqloom.data.formats.fields import find_field
+from seqloom.data.reading import Reading
+from seqloom.errors import InputError, offer
+
+
+class Wanted(NamedTuple):
+    reading: Reading
+    columns: Sequence[str] = ()
+    """Those to read besides the texts."""
+
+
+class Cell(NamedTuple):
+    text: str
+    stored: Any = None
+    """How the format held it, as JSON, where the text alone does not say."""
+
+
+@dataclass(slots=True, repr=False)
+class Record:
+    place: str
+    cells: dict[str, Cell]
+    """By column. They are changed in place."""
+    own: Any = None
+    """What its format needs to write it back."""
+    rest: Any = None
+    """The rest of the row, as JSON, by which the vault tells it from others."""
+    fields: dict[str, str] = field(default_factory=dict)
+    id: Any = None
+
+
+class Container(ABC):
+    name: ClassVar[str] = "text"
+    """Vaults hold this."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    is_binary: ClassVar[bool] = False
+
+    def __init__(self, file: DataFile, wanted: Wanted) -> None:
+        self.file, self.wanted = file, wanted
+        self.unscanned: dict[str, None] = {}
+        """What goes through unread, in order. It is whole once the records have been read."""
+
+    @abstractmethod
+    def read(self) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def write(self, records: Iterable[Record], out: Path | None) -> None:
+        """`records` are those of `read`, all of them and in order. With no `out`, to standard output."""
+
+    def note_columns(self, names: Iterable[str], sheet: str = "") -> None:
+        where = f" of sheet '{sheet}'" * bool(sheet)
+        self.unscanned |= dict.fromkeys(f"column '{name.strip()}'{where}" for name in names)
+
+    def positions(self, names: Sequence[str], place: str) -> dict[str, int]:
+        """Of the wanted columns, each given by its name or its number."""
+        found = {}
+        for column in self.wanted.columns:
+            if (name := find_field(names, [column])) is not None and names.count(name) == 1:
+                found[column] = names.index(name)
+            elif name is not None:
+                raise InputError(f"{place}: two columns are called '{name}'. Rename one of them.")
+            elif column.isdecimal() and 0 < int(column) <= len(names):
+                found[column] = int(column) - 1
+            else:
+                raise InputError(f"{place}: there is no column '{column}'. {offer(column, names)}")
+        return found
+
+
+class TextContainer(Container):
+    @abstractmethod
+    def written(self, records: Iterable[Record]) -> Iterator[str]: ...
+
+    def write(self, records: Iterable[Record], out: Path | None) -> None:
+        if out is None:
+            # Bytes, since a text stream would change the line ends on Windows.
+            sys.stdout.buffer.writelines(piece.encode(errors="backslashreplace") for piece in self.written(records))
+        else:
+            write_like(self.file, self.written(records), out)
+
+
+def write_like(file: DataFile, pieces: Iterable[str], out: Path) -> None:
+    """In the file's encoding, and with its byte order mark, which is known once its first piece has been read."""
+    pieces, encoding = iter(pieces), file.reading.encoding
+    first = next(pieces, "")
+    with ExitStack() as stack:
+        binary: Any = stack.enter_context(out.open("wb"))
+        if out.suffix.lower() == ".gz":
+            binary = stack.enter_context(gzip.GzipFile("", "wb", 6, binary, mtime=0))
+        text = stack.enter_context(io.TextIOWrapper(binary, encoding, newline=""))
+        try:
+            text.write(BYTE_ORDER_MARK * file.has_byte_order_mark + first)
+            text.writelines(pieces)
+        except UnicodeEncodeError:
+            raise InputError(f"{file.name}: {encoding} cannot hold a new text. Save the file as UTF-8 first.") from None

@@ -1,0 +1,73 @@
+"""Ages, and years of birth that give away an age of 90 or more."""
+
+from collections.abc import Iterator
+
+from seqloom.redact.kinds import Finding
+from seqloom.redact.patterns.common import NUMERAL, Before, number_of, scan
+from seqloom.redact.patterns.dates import OLD_AGE, calendar_year, shows_old_age
+
+_NUMBER = scan(rf"\d (?<![\d.]\d) \d{{0,3}} (?!\d) (?: \.\d (?!\d) )? | {NUMERAL}{{1,5}} (?=[多餘余周週足]?[歲岁年了])")
+_IN_WORDS = scan(
+    r"""(?i: \b (?: ninety | (?:one|a)[ -]hundred (?:[ -]and)? )
+        (?: [ -] (?: one | two | three | four | five | six | seven | eight | nine | ten ) )? \b )"""
+)
+_AGE_AFTER = scan(
+    r"""[ -]{0,2}
+    (?: (?i: (?: years? | yrs?\.? | y ) [ -]? (?: old | of[ ]age ) | y[/.]?o\.?[mf]? | yrs? (?=[ ](?:fe)?male)
+           | (?:st|nd|rd|th) [ ]birthday ) \b
+      | [MF] (?= ,?[ ] (?i: with | w/ | who | p/w | presents | s/p | h/o | hx | pmh | c/o | admitted | from ) )
+      | (?<=9\d) M \b | (?<=9[0-4]) F \b | [多餘余周週足]? [歲岁] | 高[齡龄] | 大[壽寿] )"""
+)
+_AGE_BEFORE = Before(
+    r"""
+    (?: (?<!gestational[ ]) \b
+        (?i: aged? (?:[ ]of)? | turn(?:ed|s|ing) | i'm | i[ ]am | (?: died | living | alive ) [ ]at
+           | (?: s?he | who | (?:grand)? (?: mother | father | ma | pa ) | mom | mum | dad | aunt | uncle | wife
+               | husband | patient ) (?: [ ]is | [ ]was | 's ) (?: [ ]now | [ ]almost )? )
+      | 年[齡龄] | 高[齡龄] | 享[年壽寿] | [媽妈爸奶爺爷嬤婆公姥] (?: 今年 | 都 | 已[經经] | 快 )? | 今年 ) [ :]{0,3}"""
+)
+_OTHER_UNIT = scan(
+    r"""[ -]? (?: (?i: days? | weeks? | wks? | months? | mos? | kg | lbs? | pounds | cm | degrees | percent ) \b
+                | [%天斤分] | [個个]月 | 公[斤分] | /\d )"""
+)
+_BIRTH_BEFORE = Before(
+    r"""(?: \b (?i: born (?:[ ]in)? | [dy]ob | b\. | birth (?:[ ]year)? (?:[ ]is)? ) | 生[於于日] | 出生年?份? )
+        [ :]{0,3} (?:民[國国])?"""
+)
+_BIRTH_AFTER = scan(r"年 (?: 次 | 出?生 )")
+_OLD_IN_WORDS = scan(r"(?i: ninety | hundred )")
+
+
+def find_ages(text: str) -> Iterator[Finding]:
+    for found in _NUMBER.finditer(text):
+        start, end = found.span()
+        number = number_of(found[0].partition(".")[0])
+        if number < 125 and _is_age(text, start, end, cued=number >= OLD_AGE):
+            yield Finding(start, end, "OLD_AGE" if number >= OLD_AGE else "AGE")
+        elif _is_an_old_birth_year(text, start, end, number):
+            yield Finding(start, end, "OLD_AGE")
+    lower = text.lower()
+    if "ninety" in lower or "hundred" in lower:
+        spans = (found.span() for found in _IN_WORDS.finditer(text))
+        yield from (Finding(*span, "OLD_AGE") for span in spans if _is_age(text, *span, cued=True))
+
+
+def _is_an_old_birth_year(text: str, start: int, end: int, number: int) -> bool:
+    if not (1880 < number < 2100 or text[end : end + 1] == "年") or not shows_old_age(calendar_year(str(number))):
+        return False
+    return bool(_BIRTH_AFTER.match(text, end) or _BIRTH_BEFORE(text, start))
+
+
+def _is_age(text: str, start: int, end: int, *, cued: bool) -> bool:
+    """A word before it counts if `cued`, and otherwise only the word "age", since notes are full of small numbers."""
+    if _AGE_AFTER.match(text, end):
+        return True
+    near = text[max(start - 8, 0) : start].lower()
+    worth_asking = cued or "age" in near or "年" in near
+    return bool(worth_asking and _AGE_BEFORE(text, start) and not _OTHER_UNIT.match(text, end))
+
+
+def is_old(value: str) -> bool:
+    """Of what a tagger calls an age."""
+    found = _NUMBER.search(value)
+    return number_of(found[0].partition(".")[0]) >= OLD_AGE if found else bool(_OLD_IN_WORDS.search(value))

@@ -1,0 +1,66 @@
+"""What the patterns share: how they are compiled, Chinese numerals, and the signs of a measurement."""
+
+import re
+from typing import Any
+
+import regex
+
+DIGITS = {
+    char: str(value) for chars in ("〇一二三四五六七八九", "零壹貳參肆伍陸柒捌玖") for value, char in enumerate(chars)
+}
+DIGITS |= {"○": "0", "幺": "1", "兩": "2", "两": "2", "贰": "2", "叁": "3", "陆": "6"}
+NUMERAL = f"[{''.join(DIGITS)}十拾廿卅百]"
+_PLACE_VALUES = {"十": 10, "拾": 10, "廿": 20, "卅": 30, "百": 100}
+_REACH = 200
+
+
+def scan(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE | re.ASCII)
+
+
+class Before:
+    """A pattern that is matched backwards from a position, which costs far less than looking for it everywhere."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+        self._compiled: Any = None
+
+    def __call__(self, text: str, position: int) -> regex.Match[str] | None:
+        if self._compiled is None:  # compiling them all would delay every start
+            self._compiled = regex.compile(self.pattern, regex.VERBOSE | regex.ASCII | regex.REVERSE)
+        return self._compiled.match(text, max(position - _REACH, 0), position)
+
+
+def number_of(written: str) -> int:
+    """Digits, or Chinese numerals: digit by digit as in 二〇二四, or by place value as in 九十二."""
+    if not any(char in _PLACE_VALUES for char in written):
+        return int("".join(DIGITS.get(char, char) for char in written))
+    total = digit = 0
+    for char in written:
+        if char in _PLACE_VALUES:
+            total, digit = total + (digit or 1) * _PLACE_VALUES[char], 0
+        else:
+            digit = int(DIGITS.get(char, char))
+    return total + digit
+
+
+UNITS = r"""
+    (?: (?i: [mnpuμk]?g | mcg | [mdμu]l | cc | m?iu | units? | [mμun]?mol | meq | mmhg | [cm]m | km | k?cal | lbs? | oz
+           | bpm | k?hz | c?gy | [mμu]ci | [mg]bq | ms | copies | cells | cfu | steps | tabs? | tablets? | caps?
+           | puffs? | doses? | times | hours? | hrs? | min(?:ute)?s? | days? | weeks? | wks? | dollars | usd | euros?
+           | yuan ) \b
+      | [UL] \b | % | ° | /[ ]?(?i: [mμud]?l | mm | cumm | hpf | min | hr | day | kg ) | [x×*][ ]?10
+      | [㎎㎏㎖㎝㎜㎍元塊块圓萬万步顆颗粒錠片克升] | 毫[克升米] | 微克 | 公[克斤分里] | [單单]位 | [大千]卡 )"""
+UNIT_AFTER = scan(rf"[ ]? {UNITS}")
+MEASURE_BEFORE = Before(
+    r"""
+    (?: \b (?i: platelets? | plts? | [wr]bcs? | anc | a[ls]t | alp | ldh | c[p]?k | (?:nt-?)?(?:pro-?)?bnp | ferritin
+              | [bβ]?-?hcg | d-dimer | lipase | amylase | afp | cea | psa | rna | dna | vl | load | count | titers?
+              | level | glucose | sugars? | bgs? | fsbg | na | k | cl | bun | cr | h[g]?b | hct | [sd]?bps? | hr | rr
+              | pulse | vitals | vs | sats? | spo2 | weights? | wt | gcs | apgars? | mmse | moca | pain | score[ds]?
+              | rated | grade | strength | power | murmur | acuity | vision | [ts]jc | total | cost | balance | amount
+              | cpt | icd(?:-?\d{1,2})?(?:-cm)? | loinc | ndc | snomed | rxnorm | hcpcs | pmid | doi )
+      | 血小板 | 白[血細细][球胞] | 血[糖壓压] | [載载]量 | 病毒量 | [計计指][數数] | [評评]分 | 肌力 | [視视]力
+      | 淋巴[結结] | 金[額额] | [費费]用 | [$€£¥] )
+    (?: [ :=~<>(] | \b (?i: of | was | were | is | are | at | to | codes? ) \b | [為为是約约達达] ){0,8}"""
+)

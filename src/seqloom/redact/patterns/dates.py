@@ -1,0 +1,167 @@
+"""Dates that show a month, and the year at either end of one. Shifting reads a date's fields from these forms too."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from seqloom.redact.kinds import Finding
+from seqloom.redact.patterns.common import MEASURE_BEFORE, NUMERAL, UNIT_AFTER, Before, number_of, scan
+
+OLD_AGE = 90
+REPUBLIC_ERA = 1911
+
+_MONTH, _DAY = r"(?P<month> 1[0-2] | 0?[1-9] )", r"(?P<day> 3[01] | [12]\d | 0?[1-9] )"
+_FULL_YEAR, _REPUBLIC_YEAR = r"(?:19|20)\d\d", r"(?: 1[0-4]\d | 0[1-9]\d )"
+_START, _END = r"(?=\d) (?<!\d) (?<!\d[./])", r"(?! \d | [./]\d )"
+_NAME = r"""(?<![A-Za-z]) (?P<month> (?i: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july?
+            | aug(?:ust)? | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? ) ) (?![A-Za-z])"""
+_NTH = rf"{_DAY} (?P<ordinal> (?i: st | nd | rd | th ) )?"
+_THEN_YEAR = rf"(?: (?: ,?[ ]{{0,2}} | [-/] | [ ]of[ ] ) (?P<year> {_FULL_YEAR} ) | ,?[ ]?' (?P<short_year> \d\d ) )"
+_ERA = r"(?P<era> (?:中[華华])?民[國国前] | 西元 | 公元 )"
+_HAN_YEAR = rf"(?: {_ERA} [ ]? )? (?P<year> \d{{1,4}} | {NUMERAL}{{1,5}} ) [ ]? 年"
+_HAN_MONTH = r"(?P<month> 1[0-2] | 0?[1-9] | 十[一二]? | [一二三四五六七八九元正] ) [ ]? 月"
+_HAN_DAY = (
+    r"(?P<day> 3[01] | [12]\d | 0?[1-9] | (?: [二三]?十 | [廿卅] ) [一二三四五六七八九]? | [一二三四五六七八九] )"
+)
+# A day of one numeral and no 日 is too like 一月一次, once a month.
+_AFTER_HAN_DAY = rf"(?: [ ]?[日號号] | (?: (?<=\d) | (?<={NUMERAL}{{2}}) ) (?![\d次天周週]) )"
+
+NUMERIC = [
+    scan(form)
+    for form in (
+        rf"""{_START} (?P<year> {_FULL_YEAR} | {_REPUBLIC_YEAR} | 3[2-9] | [4-9]\d )
+             (?P<mark>[-/.]) {_MONTH} (?P=mark) {_DAY} {_END}""",
+        rf"""{_START} (?P<month> 3[01] | [12]\d | 0?[1-9] ) (?P<either_order>[-/.]) {_DAY} (?P=either_order)
+             (?: (?P<year> {_FULL_YEAR} ) | (?P<short_year> \d\d ) ) {_END}""",
+        rf"{_START} {_MONTH} [-/] (?P<year> {_FULL_YEAR} ) {_END}",
+        rf"{_START} (?P<year> {_FULL_YEAR} | 1[01]\d (?=/) ) [-/.] (?P<month> 1[0-2] | 0[1-9] | (?<=/)[1-9] ) {_END}",
+    )
+]
+NAMED = [
+    scan(form)
+    for form in (
+        rf"{_NAME} \.? [ -]{{0,2}} (?:the[ ])? {_NTH} \b (?! [:.]\d ) (?: {_THEN_YEAR} (?!\d) )?",
+        rf"{_START} {_DAY} (?P<mark>[-/]?) {_NAME} (?P=mark) (?P<short_year> \d\d ) (?![\d:])",
+        rf"{_START} {_NTH} (?: [ ](?:day[ ])?of[ ] | [ ./-]{{0,2}} ) {_NAME} (?: \.? {_THEN_YEAR} (?!\d) )?",
+        rf"{_NAME} \.? {_THEN_YEAR} (?!\d)",
+    )
+]
+CHINESE = [
+    scan(form)
+    for form in (
+        rf"(?: {_HAN_YEAR} [ ]? )? (?<!\d) {_HAN_MONTH} [ ]? {_HAN_DAY} {_AFTER_HAN_DAY}",
+        rf"{_HAN_YEAR} [ ]? {_HAN_MONTH} (?![余餘前])",
+    )
+]
+# These are as often scores, names or numbers, and need a word beside them.
+MONTH_AND_DAY = scan(rf"{_START} (?P<month> 3[01] | [12]\d | 0?[1-9] ) (?P<either_order>/) {_DAY} {_END}")
+COMPACT = scan(
+    rf"{_START} (?P<year> {_FULL_YEAR} | {_REPUBLIC_YEAR} ) (?P<month> 1[0-2] | 0[1-9] ) (?P<day> [0-3]\d ) (?!\d)"
+)
+LONE_MONTH = scan(_NAME)
+LONE_HAN_MONTH = scan(rf"(?<!\d) {_HAN_MONTH}")
+
+_ORDINALS = r"""(?: first | second | third | fourth | fifth | sixth | seventh | eighth | ninth | tenth | eleventh
+                  | twelfth | [a-z]{3,5}teenth | twentieth | thirtieth )"""
+_SPOKEN_DAY = rf"(?i: (?: (?:twenty|thirty) [ -] )? {_ORDINALS} )"
+_SPOKEN_AFTER = scan(rf"[ ] (?:the[ ])? {_SPOKEN_DAY} \b")
+_SPOKEN_BEFORE = Before(rf"\b {_SPOKEN_DAY} [ ]of[ ]")
+_LUNAR = scan(r"(?: 十[一二]? | [一二三四五六七八九正冬臘腊] ) 月初 [一二三四五六七八九十]")
+_NUMERIC_SIGN = scan(r"\d [-/.] \d")
+_NAME_SIGN = scan(r"jan | feb | ma[ry] | apr | ju[nl] | aug | sep | oct | nov | dec")
+_RANGE_END = scan(r"[ ]? (?: [-~至到] | to | and ) [ ]? \d{1,2} (?: [日號号] | (?:st|nd|rd|th)? \b (?![-/.:]\d|月) )")
+_DATE_BEFORE = Before(
+    r"""(?: \b (?i: on | since | until | till | dated? | dob | dos | born | admitted | discharged | lmp | ed[cd]
+               | due | thru | through | placed | planned | scheduled )
+          | [於于自] | 日期 | 生日 | 出生 | [入出住]院日? | 年月日 ) [ :]{0,3}"""
+)
+_SCORE_AFTER = scan(
+    r"[ ]? (?: (?i: pain | strength | murmur | systolic | bottles | sides | of | in | nodes ) \b | 分 )"
+)
+_RATIO = scan(r"[1-9]\d? / [1-9]\d?")
+_ENDS_OF_SCALES = (15, 20, 27, 30)
+_MONTH_BEFORE = Before(r"\b (?i: in | since | until | last | next | this | early | late | mid | of | during ) [ -]")
+_PART_OF_MONTH = scan(r"[份初底末] | [上中下]旬")
+
+_LEADING_YEAR = scan(
+    rf"(?: {_HAN_YEAR} | (?:民[國国][ ]?)? (?P<digits> {_FULL_YEAR} | 1[0-4]\d ) (?: s?$ | [-/. ] ) ) [ 代]?"
+)
+_TRAILING_YEAR = scan(rf"(?: [-/., ]{{1,3}} | [ ]of[ ] | (?<=[A-Za-z]) ) (?P<digits> {_FULL_YEAR} ) $")
+
+
+def find_dates(text: str) -> Iterator[Finding]:
+    found: list[re.Match[str]] = []
+    if _NUMERIC_SIGN.search(text):
+        found += (each for form in NUMERIC for each in form.finditer(text) if _is_possible(each))
+        found += (each for each in MONTH_AND_DAY.finditer(text) if _is_possible(each) and _is_no_score(text, each))
+    found += (each for each in COMPACT.finditer(text) if _DATE_BEFORE(text, each.start()))
+    if _NAME_SIGN.search(text.lower()) and (months := list(LONE_MONTH.finditer(text))):
+        found += (each for form in NAMED for each in form.finditer(text) if _is_no_verb(each))
+        found += (each for each in months if each[0].istitle() and _MONTH_BEFORE(text, each.start()))
+        yield from _spoken(text, months)
+    if "月" in text:
+        found += _LUNAR.finditer(text)
+        found += (each for form in CHINESE for each in form.finditer(text))
+        found += (each for each in LONE_HAN_MONTH.finditer(text) if _PART_OF_MONTH.match(text, each.end()))
+    for each in found:
+        start, end = each.span()
+        fields = each.groupdict()
+        if fields.get("year") or not each[0][-1].isdigit() or not UNIT_AFTER.match(text, end):
+            more = _RANGE_END.match(text, end) if fields.get("day") else None
+            yield Finding(start, more.end() if more and not UNIT_AFTER.match(text, more.end()) else end, "DATE")
+
+
+def _spoken(text: str, months: list[re.Match[str]]) -> Iterator[Finding]:
+    for month in (each for each in months if each[0].istitle()):
+        before, after = _SPOKEN_BEFORE(text, month.start()), _SPOKEN_AFTER.match(text, month.end())
+        if before or after:
+            yield Finding((before or month).start(), (after or month).end(), "DATE")
+
+
+def _is_possible(found: re.Match[str]) -> bool:
+    return min(int(found["month"]), int(found.groupdict().get("day", 1))) <= 12
+
+
+def _is_no_score(text: str, found: re.Match[str]) -> bool:
+    if found["month"][0] == "0" or found["day"][0] == "0":
+        return True
+    if _SCORE_AFTER.match(text, found.end()) or MEASURE_BEFORE(text, found.start()):
+        return False
+    month, day = int(found["month"]), int(found["day"])
+    return bool(_DATE_BEFORE(text, found.start())) or (month <= 12 < day and day not in _ENDS_OF_SCALES)
+
+
+def is_ratio(text: str, start: int, end: int) -> bool:
+    """Of what a tagger calls a date: two numbers that are no month and day, or that something was measured in."""
+    if not _RATIO.fullmatch(text, start, end):
+        return False
+    least = min(map(int, text[start:end].split("/")))
+    beside = _SCORE_AFTER.match(text, end) or UNIT_AFTER.match(text, end) or MEASURE_BEFORE(text, start)
+    return least > 12 or bool(beside and not _DATE_BEFORE(text, start))
+
+
+def _is_no_verb(found: re.Match[str]) -> bool:
+    """As in "1 may help" or "dec 10", for decrease."""
+    fields = found.groupdict()
+    return found["month"] not in ("may", "dec", "MAR") or any(map(fields.get, ("year", "short_year", "ordinal")))
+
+
+def calendar_year(written: str, era: str | None = None) -> int:
+    """A year of fewer than four digits is one of the Republic of China."""
+    number = number_of(written)
+    return REPUBLIC_ERA + 1 - number if era == "民前" else number + REPUBLIC_ERA * (number < 1000)
+
+
+def shows_old_age(year: int) -> bool:
+    return date.today().year - year >= OLD_AGE
+
+
+def without_year(text: str, start: int, end: int) -> tuple[int, int]:
+    """The rest of a date, which is empty for a bare year. A year that could be the birth of someone old stays in."""
+    value = text[start:end]
+    if found := _LEADING_YEAR.match(value):
+        year = calendar_year(found["digits"] or found["year"], found["era"])
+        return (start, end) if shows_old_age(year) and found.end() < len(value) else (start + found.end(), end)
+    if (found := _TRAILING_YEAR.search(value)) and not shows_old_age(int(found["digits"])):
+        return start, start + found.start()
+    return start, end

@@ -1,0 +1,88 @@
+"""Findings from several sources, brought together under a policy."""
+
+import traceback
+
+import pytest
+
+from seqloom import InputError, Redactor
+
+
+def found(result):
+    return [(span.text, span.label) for span in result.spans]
+
+
+def test_a_name_or_number_found_once_goes_throughout_as_whole_tokens(by_form):
+    result = by_form.redact("Okafor came. Dr. Okafor, MRN 44718, not Okaforx or 447180 mg. OKAFOR's 44718.")
+    assert result.text == (
+        "[PERSON_1] came. Dr. [PERSON_1], MRN [RECORD_1], not Okaforx or 447180 mg. [PERSON_1]'s [RECORD_1]."
+    )
+
+
+def test_texts_are_separate_documents_unless_they_are_together(by_form):
+    texts = ["Okafor came", "Dr. Okafor left"]
+    assert by_form.redact(texts)[0].text == "Okafor came"
+    assert by_form.redact(texts, together=True)[0].text == "[PERSON_1] came"
+
+
+def test_known_values_go_in_any_spelling_but_a_single_character_stays(by_form):
+    known = {"PERSON": ["Ada White", "王小明"], "RECORD": "77-123"}
+    result = by_form.redact("WHITE, ada has white cells 77 123。小明說王子", known=known)
+    assert result.text == "[PERSON_1], [PERSON_1] has white cells [RECORD_1]。[PERSON_2]說王子"
+
+
+def test_overlapping_findings_leave_no_fragment():
+    redactor = Redactor(builtin=False, deny={"FACILITY": ["Ward Nine North"], "ORG": ["North Star Fund"]})
+    assert [span.text for span in redactor.redact("in Ward Nine North Star Fund now").spans] == [
+        "Ward Nine North Star Fund"
+    ]
+
+
+def test_the_allow_list_frees_a_phrase_but_never_a_known_value():
+    redactor = Redactor(builtin=False, allow=["Foley catheter"])
+    assert redactor.redact("Dr. Foley set a Foley catheter").text == "Dr. [PERSON_1] set a Foley catheter"
+    assert redactor.redact("a Foley catheter", known={"PERSON": "Foley"}).text == "a [PERSON_1] catheter"
+
+
+def test_own_patterns_may_mark_a_part(policy):
+    redactor = Redactor(policy("[patterns]\nRECORD = ['床位(?P<value>[A-Z]\\d)']"), builtin=False)
+    assert redactor.redact("😀在床位B7。").text == "😀在床位[RECORD_1]。"
+
+
+def test_an_own_tagger_needs_a_kind_for_each_label(tagger, policy):
+    redactor = Redactor(policy('[labels]\nLOC = "FACILITY"'), model=tagger, builtin=False)
+    assert found(redactor.redact("we saw Omar Reyes in Oslo")) == [("Omar Reyes", "PERSON"), ("Oslo", "FACILITY")]
+
+
+@pytest.mark.parametrize("model", ["classifier", "word_tagger"])
+def test_other_models_are_refused(request, model):
+    with pytest.raises(InputError, match="does not find entities"):
+        Redactor(model=request.getfixturevalue(model), builtin=False)
+
+
+@pytest.mark.parametrize(
+    ("toml", "message"),
+    [
+        ('[kinds]\nPERSN = "mask"', "Did you mean 'PERSON'"),
+        ('[kinds]\nPERSON = "shift"', "not an operator"),
+        ("treshold = 0.1", "Did you mean 'threshold'"),
+        ("threshold = 1.5", "not a threshold"),
+        ('allow = "Foley"', "wrong form"),
+        ('[labels]\nX = "Y"', "not a kind"),
+        ("[patterns]\nID = ['(?<=a)b']", "RE2"),
+        ("[patterns]\nID = ['a*']", "empty text"),
+        ('[deny]\nID = ["x"]', "entry 1"),
+        ("[kinds", "not valid TOML"),
+    ],
+)
+def test_a_policy_fails_closed(policy, toml, message):
+    with pytest.raises(InputError, match=message):
+        Redactor(policy(toml), builtin=False)
+
+
+def test_no_text_reaches_a_traceback_or_a_repr(by_form, monkeypatch):
+    text = "Dr. " + "Okafor"
+    assert "Okafor" not in repr(by_form.redact(text))
+    monkeypatch.setattr("seqloom.redact.finding.find_by_form", int)
+    with pytest.raises(RuntimeError, match="ValueError") as caught:
+        by_form.redact(text)
+    assert "Okafor" not in "".join(traceback.format_exception(caught.value))
