@@ -219,3 +219,14 @@ def test_no_row_is_printed_before_the_vault_has_it(redact, monkeypatch):
 
     monkeypatch.setattr(Vault, "commit", commit)
     assert redact("--text", PHONE, "--vault", "v")[:2] == (2, "")
+
+
+def test_a_known_number_goes_though_a_data_frame_gave_it_a_point(redact):
+    Path("a.csv").write_text("mrn,note\n4471.0,see 4471\n")
+    assert redact("a.csv", "--known", "mrn=RECORD")[1] == "mrn,note\n4471.0,see [RECORD_1]\n"
+
+
+def test_a_vault_of_format_1_opens(command):
+    Path("v").write_bytes(Path(__file__).with_name("format-1.vault").read_bytes())
+    Path("a.csv").write_text(f"id,病歷\n1,{GONE}\n2,{GONE}\n", encoding="utf-8")
+    assert command("restore", "a.csv", "--vault", "v")[1] == f"id,病歷\n1,{PHONE}\n2,0987654321\n"

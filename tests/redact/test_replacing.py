@@ -98,3 +98,10 @@ def test_republic_years_and_numerals_move_with_the_rest(research):
 
 def test_a_date_that_cannot_move_is_removed(research):
     assert research.redact("02/30/2024 and 01/02/1921").text == "[DATE_1] and [DATE_2]"
+
+
+def test_a_key_gives_what_it_gave_before(policy):
+    """Users join new releases of their data to old ones."""
+    redactor = Redactor(policy('extends = "research"\n[kinds]\nEMAIL = "pseudonym"'), builtin=False)
+    result = redactor.redact("Dr. Okafor, 陳先生, 0912345678, a@example.org, 2024-03-05")
+    assert result.text == "Dr. Houston, 潘先生, 0914166253, [EMAIL_5y3xaxhaxjn3], 2023-06-21"

@@ -63,3 +63,11 @@ def test_a_label_is_added_and_the_summary_shows_before_and_after(command, tagger
 def test_a_model_keeps_its_shape(tagger, task, rows, settings, message):
     with pytest.raises(InputError, match=message):
         seqloom.train(task, rows, init=tagger, **settings)
+
+
+def test_a_type_that_the_new_data_never_marks_is_kept(tagger):
+    rows = [
+        row | {"spans": [span for span in row["spans"] if span["label"] == "PER"]} for row in samples.entity_rows(60, 1)
+    ]
+    model = seqloom.train("tag", rows, init=tagger, **BRIEF)
+    assert model.evaluate(samples.entity_rows(60, 2)).labels["LOC"].f1 > 0.95

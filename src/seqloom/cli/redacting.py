@@ -127,6 +127,8 @@ def redact(
     if out is not None:
         kinds = "".join(f", {kind} {count:,}" for kind, count in run.kinds.most_common())[1:] or " none"
         print(f"Saved {printable(str(out))}: {counted(run.texts, 'text')}. Identifiers:{kinds}.", file=sys.stderr)
+    if not run.texts:
+        warn(f"{container.file.name} holds no text. Check that this is the data you meant.")
     if container.unscanned:
         warn(f"Not scanned: {'; '.join(container.unscanned)}. Check that these identify nobody.")
 

@@ -33,14 +33,19 @@ class Roles:
 
     def group_of(self, record: Record) -> str:
         """Empty for a row that is a document of its own."""
-        return record.fields.get(self.group, "").strip() if self.group else ""
+        return _plain(record.fields.get(self.group, "")) if self.group else ""
 
     def notes(self, record: Record) -> Iterator[Note]:
         for cell in record.cells.values():
-            patient = record.fields[self.patient] if self.patient else None
-            if patient is not None and not patient.strip() and cell.text.strip():
+            patient = _plain(record.fields[self.patient]) if self.patient else None
+            if patient is not None and not patient and cell.text.strip():
                 raise InputError(f"{record.place}: '{self.patient}' is blank, so its patient is unknown. Fill it in.")
-            yield Note(cell.text, [(record.fields[column], kind) for column, kind in self.known], patient)
+            yield Note(cell.text, [(_plain(record.fields[column]), kind) for column, kind in self.known], patient)
+
+
+def _plain(value: str) -> str:
+    """A data frame writes the number 4471 as 4471.0 if its column has a blank."""
+    return value.strip().removesuffix(".0")
 
 
 @dataclass

@@ -13,6 +13,7 @@ from seqloom.redact.files.records import Cell, Container, Record
 
 _BATCH_ROWS = 8192
 _NULL = "null"
+_STRINGS = ("string", "string_view", "null")
 
 
 class Parquet(Container):
@@ -56,11 +57,15 @@ class Parquet(Container):
 
     def write(self, records: Iterable[Record], out: Path | None) -> None:
         with ExitStack() as stack:
-            schema = open_source(self.file, stack).schema_arrow
+            source = open_source(self.file, stack)
+            schema, metadata = source.schema_arrow, source.metadata
+            packing = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "NONE"
             import pyarrow
             from pyarrow.parquet import ParquetWriter
 
-            writer = stack.enter_context(ParquetWriter(str(out), schema))
+            writer = stack.enter_context(
+                ParquetWriter(str(out), schema, compression=packing.replace("UNCOMPRESSED", "NONE"))
+            )
             for _, group in groupby(records, key=lambda record: id(record.own)):
                 own = list(group)
                 columns = own[0].own.columns
@@ -69,9 +74,6 @@ class Parquet(Container):
                     texts = [None if stored == _NULL else text for text, stored in cells]
                     columns[at] = pyarrow.array(texts, schema.field(at).type)
                 writer.write_batch(pyarrow.record_batch(columns, schema=schema))
-
-
-_STRINGS = ("string", "string_view", "null")
 
 
 def _values(column: Any) -> list[Any]:
