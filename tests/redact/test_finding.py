@@ -2,6 +2,7 @@
 
 import traceback
 
+import numpy as np
 import pytest
 
 from seqloom import InputError, Redactor
@@ -86,3 +87,17 @@ def test_no_text_reaches_a_traceback_or_a_repr(by_form, monkeypatch):
     with pytest.raises(RuntimeError, match="ValueError") as caught:
         by_form.redact(text)
     assert "Okafor" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_doubtful_character_goes_only_if_it_runs_on_from_a_suspect_one(tagger, monkeypatch):
+    def marginals(examples):
+        chances = np.array([0.1, 0, 0.1, 0.9, 0.1, 0.01, 0.9, 0.1])
+        table = np.zeros((len(chances), 9), dtype=np.float32)
+        table[:, 7], table[:, 8] = chances, 1 - chances  # a PER of one token, and Outside
+        return tagger._read(examples)[0], table
+
+    monkeypatch.setattr(tagger, "_marginals", marginals)
+    assert found(Redactor(model=tagger, builtin=False).redact("甲乙丙丁戊己 Ada went")) == [
+        ("丙丁戊", "PERSON"),
+        ("Ada", "PERSON"),
+    ]

@@ -31,11 +31,11 @@ FOUND = {
     "RECORD": ["MRN: «A-44718»", "病歷號«1234567»", "住院号：«ZY20240017»"],
     "HEALTH_PLAN": ["Member ID «XJH4471902»", "健保卡號«000012345678»"],
     "ACCOUNT": ["card «4111 1111 1111 1112»", "to «GB82 WEST 1234 5698 7654 32»."],
-    "LICENCE": ["DEA «AB1234563»"],
+    "LICENCE": ["DEA «AB1234563»", "（«護理字第123456號»）"],
     "VEHICLE": ["车是«京A12345»的", "車牌«ABC-1234»", "VIN «1HGCM82633A004352»"],
     "DEVICE": ["pacemaker serial «PJN447102S»", "at «00:1A:2B:3C:4D:5E»"],
-    "ID": ["號碼是«零九一二三四五六七八»", "card ending in «4417»"],
-    "EMAIL": ["寄到«a.b+c@mail.example.tw»給我"],
+    "ID": ["號碼是«零九一二三四五六七八»", "card ending in «4417»", "What is the number?\nCaller: «4417»"],
+    "EMAIL": ["寄到«a.b+c@mail.example.tw»給我", "it is «jo dot lin at example dot org»"],
     "URL": ["See «https://example.org/a?id=7».", "上«www.example.cn/x»看"],
     "IP": ["from «192.0.2.17» and «2001:db8::17»"],
     "DATE": [
@@ -49,7 +49,15 @@ FOUND = {
         "«腊月初八»和«四月十七»早上",
         "DOB «01/02/1921»",  # the year would give the age away
     ],
-    "OLD_AGE": ["a «92»-year-old", "«九十二»歲", "born in «1925»", "aged «ninety-one»", "mom is «95»", "我妈«90»了"],
+    "OLD_AGE": [
+        "a «92»-year-old",
+        "«九十二»歲",
+        "born in «1925»",
+        "aged «ninety-one»",
+        "mom is «95»",
+        "我妈«90»了",
+        "男性，«94»，獨居",
+    ],
     "ADDRESS": [
         "at «12 Elm Street, Apt 4, IL 62704, USA» now",
         "住«台北市大安區和平東路二段106巷3號5樓»。",

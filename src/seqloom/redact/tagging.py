@@ -7,7 +7,7 @@ import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.redact.folding import words
+from seqloom.redact.folding import is_chinese, words
 from seqloom.redact.kinds import KINDS, MODEL, Finding
 from seqloom.redact.patterns.dates import is_ratio
 from seqloom.redact.policy import Policy
@@ -19,9 +19,11 @@ from seqloom.runtime.tagger import Tagger
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import BEGIN, SINGLE
+from seqloom.text.windows import Indices, Mask
 
 _REFINED = ("GPE", "DATE", "AGE")
 _LONGEST_WORD = 64
+_BESIDE = 0.25  # of the threshold
 
 
 class Suspicion:
@@ -54,15 +56,16 @@ class Suspicion:
         self, tokens: Occurrences, marginals: Floats, texts: Sequence[str], threshold: float
     ) -> list[list[Finding]]:
         found: list[list[Finding]] = [[] for _ in texts]
-        maybe = np.flatnonzero(1 - marginals[:, -1] >= threshold)
+        maybe = np.flatnonzero(1 - marginals[:, -1] >= _BESIDE * threshold)
         by_role = marginals[maybe, :-1].reshape(len(maybe), len(self._model.labels), 4)[:, self._heeded]
         chance = by_role.sum(axis=(1, 2))
-        suspect = chance >= threshold
+        suspect = _suspects(tokens, maybe, chance, threshold)
         at, by_role, chance = maybe[suspect], by_role[suspect], chance[suspect]
         if not len(at):
             return found
-        begins = by_role[:, :, [BEGIN, SINGLE]].sum(axis=(1, 2)) > chance / 2
-        begins |= (np.diff(at, prepend=-2) > 1) | (np.diff(tokens.owners[at], prepend=-1) > 0)
+        is_sure = chance >= threshold
+        begins = (by_role[:, :, [BEGIN, SINGLE]].sum(axis=(1, 2)) > chance / 2) & is_sure & np.roll(is_sure, 1)
+        begins |= _starts_a_run(tokens, at)
         firsts = np.flatnonzero(begins)
         sizes = np.diff(firsts, append=len(at))
         shares = np.add.reduceat(by_role.sum(axis=2), firsts) / sizes[:, None]
@@ -97,6 +100,21 @@ class Suspicion:
         if kind not in ("DATE", "YEAR", "TIME", "AGE", "OLD_AGE"):
             start, end = _whole_word(text, start, end)
         return Finding(start, end, kind, MODEL, min(round(sum(shares), 6), 1.0))
+
+
+def _starts_a_run(tokens: Occurrences, at: Indices) -> Mask:
+    return (np.diff(at, prepend=-2) > 1) | (np.diff(tokens.owners[at], prepend=-1) > 0)
+
+
+def _suspects(tokens: Occurrences, at: Indices, chance: Floats, threshold: float) -> Mask:
+    """Chinese shows no edge of a name, so a character that runs on from a suspect one needs less of a chance."""
+    is_sure = chance >= threshold
+    doubtful = np.flatnonzero(~is_sure & (chance >= _BESIDE * threshold))
+    suspect = is_sure.copy()
+    suspect[doubtful] = [is_chinese(tokens.forms[form]) for form in tokens.form_at[at[doubtful]].tolist()]
+    run_at = np.cumsum(_starts_a_run(tokens, at[suspect]))
+    suspect[suspect] = np.isin(run_at, run_at[is_sure[suspect]])
+    return suspect
 
 
 def _whole_word(text: str, start: int, end: int) -> tuple[int, int]:

@@ -24,7 +24,8 @@ _AGE_BEFORE = Before(
         (?i: aged? (?:[ ]of)? | turn(?:ed|s|ing) | i'm | i[ ]am | (?: died | living | alive ) [ ]at
            | (?: s?he | who | (?:grand)? (?: mother | father | ma | pa ) | mom | mum | dad | aunt | uncle | wife
                | husband | patient ) (?: [ ]is | [ ]was | 's ) (?: [ ]now | [ ]almost )? )
-      | 年[齡龄] | 高[齡龄] | 享[年壽寿] | [媽妈爸奶爺爷嬤婆公姥] (?: 今年 | 都 | 已[經经] | 快 )? | 今年 ) [ :]{0,3}"""
+      | 年[齡龄] | 高[齡龄] | 享[年壽寿] | [媽妈爸奶爺爷嬤婆公姥] (?: 今年 | 都 | 已[經经] | 快 )? | 今年
+      | (?: [男女]性? | \b (?i: (?:fe)?male | mr?s? \.? [ ] [a-z]{2,20} ) ) [,/] ) [ :]{0,3}"""
 )
 _OTHER_UNIT = scan(
     r"""[ -]? (?: (?i: days? | weeks? | wks? | months? | mos? | kg | lbs? | pounds | cm | degrees | percent ) \b

@@ -13,6 +13,11 @@ _MAIL_DOMAIN = scan(
     rf"(?: @ | [(\[]at[)\]] ) [ ]? {_LABEL} (?: \. {_LABEL} ){{0,8}} (?: \. | [ ]?[(\[]dot[)\]][ ]? ) [A-Za-z]{{2,24}}"
 )
 _MAILBOX = Before(rf"[{LATIN}\d_] [{LATIN}\d._%+'-]{{0,128}} [ ]?")
+_DOT = r"(?: [ ]dot[ ] | [.點点] )"
+_SPOKEN_MAIL = scan(
+    rf"""\b \w{{1,40}} (?: {_DOT} \w{{1,40}} ){{0,3}} (?: [ ]at[ ] | [ ]? (?:小老鼠|艾特) [ ]? )
+         (?: \w{{1,40}} {_DOT} ){{1,3}} (?: com | org | net | edu | gov ) \b (?: {_DOT} [a-z]{{2}} \b )?"""
+)
 _SCHEME = scan(rf"(?i: (?:https?|s?ftp):// | \bwww\. ) {_PATH}{{1,4000}}")
 # Endings that are words or clinical shorthand, such as .in or .pt, would take "stable.in bed" for a site.
 _SITE_ENDING = scan(
@@ -25,7 +30,7 @@ _IPV4 = scan(r"(?<![\d.]) \d{1,3} (?: \.\d{1,3} ){3} (?! \.?\d ) (?: :\d{2,5} )?
 _IPV6 = scan(r"(?<![\w:]) [\dA-Fa-f]{0,4} (?: :[\dA-Fa-f]{0,4} ){2,7} (?!\w)")
 _MAC = scan(r"\b [\dA-Fa-f]{2} ([:-]) [\dA-Fa-f]{2} (?: \1 [\dA-Fa-f]{2} ){4} \b")
 _POINT = scan(r"\d{1,2} \.\d{4,15} °? [ ]? [NS]? [,; ] [ ]? -? \d{1,3} \.\d{4,15} (?: °? [ ]? [EW] \b )?")
-_HANDLE = scan(r"@ (?<![\w.]@) [A-Za-z]{1,30} [\d_] \w{0,30}")
+_HANDLE = scan(r"@ (?<![\w.]@) (?: [A-Za-z]{1,30} [\d_] | \d{2,12} [a-z]{4} ) \w{0,30}")
 _SCREEN_NAME = scan(r"(?<![\w.@/]) [a-z]{2,30} _ [a-z_]{0,30} \d{2,12} \w{0,30}")
 _ACCOUNT_NAME = scan(
     r"""
@@ -43,6 +48,8 @@ def find_contacts(text: str) -> Iterator[Finding]:
             if mailbox := _MAILBOX(text, found.start()):
                 yield Finding(mailbox.start(), found.end(), "EMAIL")
         yield from (Finding(*found.span(), "ID") for found in _HANDLE.finditer(text))
+    if any(sign in text for sign in (" dot ", "小老鼠", "艾特")):
+        yield from (Finding(*found.span(), "EMAIL") for found in _SPOKEN_MAIL.finditer(text))
     if "_" in text:
         yield from (Finding(*found.span(), "ID") for found in _SCREEN_NAME.finditer(text))
     lower = text.lower()

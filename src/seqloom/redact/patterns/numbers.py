@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from seqloom.redact.folding import HAN
 from seqloom.redact.kinds import Finding
 from seqloom.redact.patterns.common import DIGITS, MEASURE_BEFORE, UNIT_AFTER, UNITS, Before, scan
 
@@ -43,6 +44,11 @@ _CUE = Before(f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.item
 _SPECIFIC_CUE = Before(
     f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.items() if kind != 'ID')} ) {_LINK}"
 )
+# In a dialogue the cue is in the turn before.
+_ASKED_FOR = Before(
+    r"""(?: \b (?i: number | digits | zip | last[ ]four ) | [號号][碼码] | [末後后][三四五3-5][碼码位] ) [^\d\n]{0,16}
+        \r?\n [^\d\n:]{1,16} : [ ]?"""
+)
 
 _PIECE = r"[A-Za-z\d*]{1,64}"
 _CODE = scan(rf"\d [A-Za-z\d*]{{0,64}} (?: [-_/.] (?: (?=[A-Za-z*]{{0,12}}\d) {_PIECE} | [A-Z*]{{1,4}} \b ) ){{0,12}}")
@@ -54,13 +60,14 @@ _GROUPS = scan(
 )
 _EXTENSION = scan(r",? [ ]? (?: (?i: ext(?:ension)?\.? | x ) | \# | 分[機机] | [轉转] ) [ :]? \d{1,6}")
 _SPELLED = scan(
-    rf"""[{"".join(DIGITS)}] (?: [ ,、-]? [{"".join(DIGITS)}] ){{6,24}}
+    rf"""[A-Z]{{0,3}} [{"".join(DIGITS)}] (?: [ ,、-]? [{"".join(DIGITS)}] ){{6,24}}
       | \b (?: (?: zero|oh|one|two|three|four|five|six|seven|eight|nine ) \b [ ,-]{{0,2}} ){{7,24}} \b"""
 )
 _MORE_GROUPS = scan(r"(?: [ ] (?= [A-Z]{0,4}\d ) [A-Z\d]{2,6} \b (?! [-/.:]\d ) ){1,4} | [ ] [A-Z]{3} (?= [,.] )")
 _SPELLED_SIGN = scan(
     r"(?: one | two | three | f(?:our|ive) | s(?:ix|even) | eight | nine | zero ) [ ,-]{1,2} [otfsenz]"
 )
+_CERTIFICATE = scan(rf"[{HAN}]{{1,5}} 字第? [ ]? [A-Z]? \d{{3,14}} [ ]? [號号]")
 _IBAN = scan(r"\b [A-Z]{2} \d\d (?: [ ][A-Z\d]{4} ){2,7} (?: [ ][A-Z\d]{1,3} \b )?")
 _MAINLAND_PLATE = scan(
     r"""[京津沪滬渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼] [ ]? [A-Z] [ ·•.-]?
@@ -99,6 +106,9 @@ def find_numbers(text: str, dates: Iterable[Finding]) -> Iterator[Finding]:
             yield found._replace(end=extension.end()) if extension else found
     if not text.isascii():
         yield from (Finding(*found.span(), "VEHICLE") for found in _MAINLAND_PLATE.finditer(text))
+    if "字" in text:
+        for written in _CERTIFICATE.finditer(text):
+            yield Finding(*written.span(), "LICENCE" if set(written[0]) & set("醫医藥药護护") else "ID")
     if not text.isascii() or _SPELLED_SIGN.search(text):
         yield from (Finding(*found.span(), "ID") for found in _SPELLED.finditer(text))
 
@@ -139,6 +149,8 @@ def _judge(text: str, start: int, end: int, *, spaced: bool, in_date: set[int]) 
         kind = next(kind for kind, words in cue.groupdict().items() if words)
         more = _MORE_GROUPS.match(text, end) if lettered and len(value) < 6 else None
         return Finding(start, more.end() if more else end, form if form and kind == "ID" else kind)
+    if digits > 3 and value.isdigit() and _ASKED_FOR(text, start):
+        return Finding(start, end, form or "ID")
     if _NO_IDENTIFIER.fullmatch(value) or _YEARS.fullmatch(value) or _is_range(value):
         return None
     if form is not None:
