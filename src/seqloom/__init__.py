@@ -12,6 +12,7 @@ from seqloom.errors import InputError, MissingExtraError, TrainingWarning
 from seqloom.runtime.model import Model
 from seqloom.runtime.results import Classified, Embedded, Likelihood, MultiLabelled, Pooled, ScoredSpan, Tagged
 from seqloom.runtime.streams import TextStream
+from seqloom.studies import compare, explain, tour
 from seqloom.version import __version__
 
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ __all__ = [
     "TextStream",
     "TrainingWarning",
     "__version__",
+    "compare",
+    "explain",
     "load",
+    "tour",
     "train",
 ]
 

@@ -17,7 +17,9 @@ from seqloom.runtime.loading import open_model
 from seqloom.runtime.model import Model
 from seqloom.runtime.session import usable_threads
 
-_TRAINING_PACKAGES = ("torch", "onnx", "onnxscript", "ml_dtypes", "threadpoolctl")
+
+def require_training(work: str) -> None:
+    require_extra(work, "train", ("torch", "onnx", "onnxscript", "ml_dtypes", "threadpoolctl"))
 
 
 def load(model: FilePath, *, threads: int | None = None, truncate: int | None = None) -> Model[Any]:
@@ -55,7 +57,7 @@ def train(
     A `teacher`, or several, labels the `unlabelled` text for `budget` minutes at most. `teacher_labels` gives our
     name for any of its labels, or "" to drop one; under the key "" it lists the types that the teacher does not know.
     """
-    require_extra("Training", "train", _TRAINING_PACKAGES)
+    require_training("Training")
     from seqloom.training.distillation.teaching import plan_teaching
     from seqloom.training.inheritance import Parent
     from seqloom.training.pretraining import Pretraining

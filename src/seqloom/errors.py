@@ -21,6 +21,10 @@ class MissingExtraError(InputError, ImportError):
     """A feature needs packages that the core install leaves out."""
 
 
+class DivergenceError(InputError):
+    """Training's loss is no longer finite."""
+
+
 class TrainingWarning(UserWarning):
     """The model was saved, but may not be what its owner hopes."""
 

@@ -1,14 +1,18 @@
 """Arguments and flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from seqloom.data.reading import Reading
 from seqloom.errors import InputError
+
+INTERRUPTED = 130
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote, or builtin:ner.")]
 Task = Annotated[str, Argument(help="tag (entities, parts of speech), classify, or lm (a language model).")]
@@ -71,3 +75,16 @@ def parse_change(flag: str, change: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"{flag} {change}: there is no new name. Write OLD=NEW, or OLD= to drop the label.")
     return old.strip(), new.strip()
+
+
+def parse_assignments(assignments: list[str] | None, *, taken: Collection[str]) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals:
+            raise InputError(f"--set {assignment}: there is no value. Write KEY=VALUE, such as --set layers=2.")
+        if name in taken or name in (field.name for field in fields(Reading)):
+            raise InputError(f"--set {assignment}: use --{name.replace('_', '-')} alone for this.")
+        settings[name] = value
+    return settings

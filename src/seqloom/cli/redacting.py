@@ -223,7 +223,9 @@ def _destination(
             raise InputError(f"{out}: --findings writes JSON Lines, identifiers and all. End the name in .jsonl.")
         stage = staged_file(out, overwrite=overwrite, inputs=inputs, private=True)
     elif isinstance(container, Folder):
-        stage = staged_folder(out, container.names, overwrite=overwrite, inputs=inputs, private=private)
+        stage = staged_folder(
+            out, set(container.names).__contains__, overwrite=overwrite, inputs=inputs, private=private
+        )
     else:
         check_same_format(container, out)
         stage = staged_file(out, overwrite=overwrite, inputs=inputs, private=private)

@@ -3,7 +3,6 @@
 import sys
 import time
 import warnings
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +11,10 @@ from typer import Argument, Exit, Option
 from seqloom import api
 from seqloom.cli import options
 from seqloom.cli.output import print_rich, results
-from seqloom.data.reading import Reading
 from seqloom.display.models import closing_summary
 from seqloom.display.terminal import printable, warn
-from seqloom.errors import InputError, TrainingWarning
+from seqloom.errors import TrainingWarning
 
-_INTERRUPTED = 130
 _SETTINGS = "Settings"
 _TEACHING = "Learning from a teacher"
 
@@ -128,13 +125,13 @@ def train(
     named = {"encoder": encoder, "vectors": vectors, "freeze": freeze, "epochs": epochs, "seed": seed}
     named |= {"preset": preset, "int8": int8 or None}
     flags |= {name: value for name, value in named.items() if value is not None}
-    flags |= _parse_assignments(assignments or [], taken={*flags, *(field.name for field in fields(Reading))}) | reading
+    flags |= options.parse_assignments(assignments, taken=flags) | reading
     try:
         with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
             info = api.train(task, files or None, **flags).info()
     except KeyboardInterrupt:
         print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
-        raise Exit(_INTERRUPTED) from None
+        raise Exit(options.INTERRUPTED) from None
 
     training = info["training"]
     with results():
@@ -149,16 +146,3 @@ def train(
 def _parse_teacher_labels(changes: list[str]) -> dict[str, Any]:
     pairs = [options.parse_change("--teacher-label", change) for change in changes]
     return dict(pairs) | {"": [new for old, new in pairs if not old]}
-
-
-def _parse_assignments(assignments: list[str], *, taken: set[str]) -> dict[str, str]:
-    settings = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        name = name.strip().replace("-", "_")
-        if not equals:
-            raise InputError(f"--set {assignment}: there is no value. Write KEY=VALUE, such as --set layers=2.")
-        if name in taken:
-            raise InputError(f"--set {assignment}: use --{name.replace('_', '-')} alone for this.")
-        settings[name] = value
-    return settings

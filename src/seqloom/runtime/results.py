@@ -1,5 +1,6 @@
 """What `predict` and `embed` return. The keys of the JSON are these classes' attributes."""
 
+import html
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +13,7 @@ from seqloom.text.tokens import Extent
 
 DECIMALS = 6
 """Of a score. Those beyond are rounding noise."""
+_MARK_STYLE = 'style="background: #dbe9f8; color: #1c2128; padding: .15em .3em; border-radius: 3px"'
 
 
 @dataclass(slots=True)
@@ -63,6 +65,18 @@ class Tagged(Result):
     def _answer(self) -> dict[str, Any]:
         answer = {"spans": [span.to_dict() for span in self.spans]}
         return answer if self.tokens is None else answer | {"tokens": self.tokens, "tags": self.tags}
+
+    def _repr_html_(self) -> str:
+        """For a notebook. Its class keeps a text's dollar signs from being read as mathematics."""
+        pieces, at = [], 0
+        for span in self.spans:
+            before, inside, label = map(html.escape, (self.text[at : span.start], span.text, span.label))
+            pieces.append(
+                f'{before}<mark title="{span.score}" {_MARK_STYLE}>{inside} <small><b>{label}</b></small></mark>'
+            )
+            at = span.end
+        body = "".join(pieces) + html.escape(self.text[at:])
+        return f'<div class="tex2jax_ignore mathjax_ignore" style="white-space: pre-wrap; line-height: 2">{body}</div>'
 
 
 class _Scored(Result):

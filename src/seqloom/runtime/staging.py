@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -110,18 +110,18 @@ def staged_file(
 
 @contextmanager
 def staged_folder(
-    out: Path, names: Collection[Path], *, overwrite: bool, inputs: Iterable[Path], private: bool = False
+    out: Path, is_own: Callable[[Path], bool], *, overwrite: bool, inputs: Iterable[Path], private: bool = False
 ) -> Iterator[Path]:
-    """The same for a folder of the files `names`. It replaces no folder that holds any other."""
+    """The same for a folder. It replaces one only if `is_own` knows every file in it, by its relative path."""
     target = out.resolve()
     partial = Path(f"{target}.partial")
     unfinished, replaced = partial / "file" / "new", partial / "replaced"
 
     def check() -> None:
         if target.exists() and not target.is_dir():
-            raise InputError(f"{out}: this is a file, and a folder was given. Choose another --out.")
+            raise InputError(f"{out}: this is a file, and the output is a folder. Choose another --out.")
         held = {path.relative_to(target) for path in target.rglob("*") if not path.is_dir()}
-        if any(path.name not in _FILE_BROWSERS_LITTER for path in held - set(names)):
+        if not all(is_own(path) or path.name in _FILE_BROWSERS_LITTER for path in held):
             raise InputError(f"{out}: holds other files, which not even --overwrite deletes. Choose another --out.")
         if held and not overwrite:
             raise InputError(f"{out}: already exists. Add --overwrite to replace it, or choose another --out.")

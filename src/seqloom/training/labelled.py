@@ -70,7 +70,10 @@ class LabelledTask(Task[TaskNetwork]):
         reporter: Reporter,
         init: Init = None,
         taught: Taught = Taught(),  # noqa: B008
+        shelf: dict[Any, Pretrained] | None = None,
     ) -> None:
+        """`shelf` keeps the pretrained tables for other tasks on the same data."""
+        self._shelf = {} if shelf is None else shelf
         parent = init if isinstance(init, Parent) else None
         super().__init__(settings, parent)
         self._pretraining = init if isinstance(init, Pretraining) else None
@@ -136,7 +139,10 @@ class LabelledTask(Task[TaskNetwork]):
             tables.append(self._pretraining.table_for(examples))
         for source in choose_sources(self.settings.vectors, tokens):
             reporter.say(f"Vectors: {printable(source)}")
-            tables.append(load_source(source, width=self.settings.vector_width, limit=self.settings.vector_limit))
+            key = source, self.settings.vector_width, self.settings.vector_limit
+            if key not in self._shelf:
+                self._shelf[key] = load_source(source, width=key[1], limit=key[2])
+            tables.append(self._shelf[key])
         return tables
 
     def _check_vectors(self, reporter: Reporter) -> None:

@@ -6,6 +6,7 @@ That does the work of a decaying rate without knowing in advance when early stop
 
 import math
 import time
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 import torch
 
 from seqloom.display.scores import named_score
-from seqloom.errors import InputError
+from seqloom.errors import DivergenceError
 from seqloom.training.adversary import backpropagate
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.networks import Network
@@ -54,8 +55,8 @@ class Loop:
         self.checkpoint = checkpoint
         self.reporter = reporter
 
-    def fit(self) -> Network:
-        """Train until dev stops improving, and give the best epoch's network."""
+    def fit(self, should_stop: Callable[[Progress], bool] = lambda _: False) -> Network:
+        """Train until dev stops improving, and give the best epoch's network. Each step first asks `should_stop`."""
         settings, progress = self.task.settings, self.progress
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
@@ -64,6 +65,8 @@ class Loop:
                 weight.requires_grad_(epoch > settings.frozen_epochs)
             saved = started
             for index in self.reporter.track(range(progress.steps_in_epoch, len(batches)), f"epoch {epoch}"):
+                if should_stop(progress):
+                    return self.best
                 self._step(batches[index], steps_per_epoch=len(batches))
                 if time.monotonic() - saved > CHECKPOINT_SECONDS:
                     self._save()
@@ -77,6 +80,11 @@ class Loop:
             )
         return self.best
 
+    def record(self) -> dict[str, Any]:
+        """What the manifest says of the training."""
+        story = {"metric": self.task.metric, "best_epoch": self.progress.best_epoch, "history": self.progress.history}
+        return self.task.record | story
+
     def _step(self, batch: Any, *, steps_per_epoch: int) -> None:
         progress = self.progress
         lesson = self.task.lesson(self.network, batch)
@@ -84,7 +92,7 @@ class Loop:
         loss = backpropagate(lesson, nudge=nudge, scale=1 / self.task.loss_divisor)
         if not (loss.isfinite() and self.optimiser.step()):
             self.checkpoint.discard()  # it would only lead here again
-            raise InputError(
+            raise DivergenceError(
                 f"epoch {len(progress.history) + 1}, step {progress.steps_in_epoch + 1}: the loss is no longer "
                 "finite, so training stopped. The learning rate is probably too high: try --set learning_rate="
                 f"{min(self.task.settings.learning_rate / 10, Settings.learning_rate):g}."

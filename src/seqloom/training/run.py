@@ -72,7 +72,7 @@ def run(
     paths += [] if init is None else [init.folder.path]
     with (
         staged(out, overwrite=overwrite, inputs=paths) as stage,
-        _torch_scope(threads, settings.seed, target),
+        torch_scope(threads, settings.seed, target),
         ExitStack() as cleanup,
     ):
         if stage.checkpoint.exists() and not (resume or overwrite):
@@ -133,12 +133,7 @@ def run(
         network = loop.fit()
 
         reporter.say("Exporting, and checking the export against PyTorch.")
-        record = task.record | {
-            "metric": task.metric,
-            "best_epoch": loop.progress.best_epoch,
-            "history": loop.progress.history,
-        }
-        write_model(task, network, record, stage, threads=threads)
+        write_model(task, network, loop.record(), stage, threads=threads)
         stage.publish()
 
 
@@ -168,7 +163,7 @@ def choose_device(name: str) -> torch.device:
 
 
 @contextmanager
-def _torch_scope(threads: int, seed: int, device: torch.device) -> Iterator[None]:
+def torch_scope(threads: int, seed: int, device: torch.device) -> Iterator[None]:
     """Set the threads and the seed, and give the calling program its own back afterwards."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)

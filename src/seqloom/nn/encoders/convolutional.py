@@ -61,7 +61,7 @@ class Convolutional(Encoder):
             self.layers.append(_Layer(below, channels or width, kernels, gap, stride, padding, residual=residual))
             field, jump = field + (max(kernels) - 1) * gap * jump, jump * stride
             if pool != "none":
-                self.pools.append(_LocalPool(pool, pool_size))
+                self.pools.append(LocalPool(pool, pool_size))
                 field, jump = field + (pool_size - 1) * jump, jump * pool_size
         if padding == "valid" and field > 4096:
             raise ValueError(f"padding=valid: every row would be padded to {field:,} steps. Use fewer layers.")
@@ -103,7 +103,7 @@ class Convolutional(Encoder):
             kept.append(latest)
         return outputs[1:], tuple(kept)
 
-    def _stages(self) -> Iterator[tuple["_Layer", "_LocalPool | None"]]:
+    def _stages(self) -> Iterator[tuple["_Layer", "LocalPool | None"]]:
         return zip_longest(self.layers, self.pools)  # type: ignore[arg-type]
 
     def _input_lengths(self, lengths: Tensor) -> Tensor:
@@ -136,7 +136,7 @@ class _Layer(nn.Module):
 
     def convolve(self, reach: list[Tensor], states: Tensor, rate: float) -> Tensor:
         """`reach` holds `states` for each kernel, with what lies beyond their ends."""
-        found = [_filtered(filters, steps) for filters, steps in zip(self.filters, reach, strict=True)]
+        found = [filtered(filters, steps) for filters, steps in zip(self.filters, reach, strict=True)]
         outputs = functional.gelu(self.norm(torch.cat(found, dim=-1)))
         outputs = dropout(outputs, rate, training=self.training)
         if self.link is None:
@@ -160,7 +160,7 @@ class _Layer(nn.Module):
         return (lengths + self.stride - 1) // self.stride
 
 
-def _filtered(filters: Any, steps: Tensor) -> Tensor:
+def filtered(filters: Any, steps: Tensor) -> Tensor:
     """A convolution is one product with each step's taps side by side, which on short rows is much the faster way."""
     if filters.stride != (1,):
         return filters(steps.transpose(1, 2)).transpose(1, 2)
@@ -173,7 +173,7 @@ def _filtered(filters: Any, steps: Tensor) -> Tensor:
     return functional.linear(taps, filters.weight.transpose(1, 2).flatten(1), filters.bias)
 
 
-class _LocalPool(nn.Module):
+class LocalPool(nn.Module):
     """The highest or the average of each `size` steps. The last group may be short."""
 
     def __init__(self, kind: str, size: int) -> None:

@@ -1,0 +1,1 @@
+"""Choosing a model and understanding one: `compare`, `explain` and `tour`."""

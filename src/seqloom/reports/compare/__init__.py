@@ -1,0 +1,1 @@
+"""Training candidates on one split within a budget, and choosing the cheapest that is good enough."""

@@ -1,0 +1,65 @@
+"""Scores kept text by text, so that two models can be scored on the same redrawn texts: a paired bootstrap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqloom.data.bootstrap import ROUNDS
+from seqloom.data.metrics import Item, label_of
+
+Doubles = NDArray[np.float64]
+Tally = Doubles
+"""(2, texts, groups). A score is the mean, over the groups, of the first's sum over the second's."""
+
+
+def tally(pairs: Sequence[tuple[set[Item], set[Item]]], metric: str, labels: Sequence[str], *, per_word: bool) -> Tally:
+    """`pairs` has what was expected and what was predicted for each text."""
+    if metric == "accuracy":
+        rows = [(len(gold & guess), len(gold)) if per_word else (gold == guess, 1) for gold, guess in pairs]
+        return np.array(rows, dtype=np.float64).T[..., None]
+    group = {label: at for at, label in enumerate(labels)} if metric == "macro_f1" else {}
+    counts = np.zeros((2, len(pairs), len(group) or 1))
+    for text, (gold, guess) in enumerate(pairs):
+        for item in (*gold, *guess):
+            counts[:, text, group.get(label_of(item), 0)] += item in gold and item in guess, 1
+    return counts
+
+
+def score(counts: Tally, weights: Doubles | None = None) -> float:
+    """`weights` says how often each text counts."""
+    above, below = counts.sum(axis=1) if weights is None else weights @ counts
+    return float((above[below > 0] / below[below > 0]).mean()) if below.any() else float("nan")
+
+
+def redrawn(seeds: Sequence[Tally]) -> Doubles:
+    """The mean score in each round. Every model gets the same draws of texts, and its seeds are drawn again too."""
+    texts, of_texts, of_seeds = seeds[0].shape[1], np.random.default_rng(0), np.random.default_rng(1)
+    scores = np.empty(ROUNDS)
+    for at in range(ROUNDS):
+        weights = np.bincount(of_texts.integers(texts, size=texts), minlength=texts).astype(np.float64)
+        scores[at] = np.mean([score(seeds[seed], weights) for seed in of_seeds.integers(len(seeds), size=len(seeds))])
+    return scores
+
+
+def middle(rounds: Doubles) -> list[float]:
+    """The ends of the middle 95%."""
+    return np.nanquantile(rounds, (0.025, 0.975)).tolist()
+
+
+def by_length(seeds: Sequence[Tally], lengths: NDArray[np.intp]) -> list[dict[str, float | None]]:
+    """For up to five groups of texts of about equal count."""
+    tops = np.unique(np.quantile(lengths, (0.2, 0.4, 0.6, 0.8, 1), method="lower"))
+    group_at, rows = np.searchsorted(tops, lengths), []
+    for at, top in enumerate(tops.tolist()):
+        inside = group_at == at
+        mean = float(np.mean([score(each, inside.astype(np.float64)) for each in seeds]))
+        rows.append(
+            {
+                "shortest": int(lengths[inside].min()),
+                "longest": top,
+                "texts": int(inside.sum()),
+                "score": mean if mean == mean else None,
+            }
+        )
+    return rows

@@ -1,0 +1,51 @@
+"""One page on what a model did with a text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from seqloom.data.reading import Reading
+from seqloom.data.sources import Source
+from seqloom.errors import InputError
+from seqloom.nn import Attention, Convolutional, Recurrent
+from seqloom.pages.blocks import Section, Text
+from seqloom.reports.explain import answers, contexts, distance, mechanisms, probes
+from seqloom.reports.explain.subject import Part, Subject
+from seqloom.reports.report import Report
+from seqloom.runtime.model import Model
+from seqloom.training.run import torch_scope
+
+_MECHANISMS = {Recurrent: mechanisms.recurrent, Convolutional: mechanisms.filters, Attention: mechanisms.attention}
+
+
+def explain(
+    model: Model[Any], texts: Sequence[str], *, word: str | None, probe: Source | None, reading: Reading, threads: int
+) -> Report:
+    if not 1 <= len(texts) <= 2 or not all(isinstance(text, str) for text in texts):
+        raise InputError("--text: give one text, or two to see how a word's vector differs between them.")
+    if word is not None and len(texts) == 1:
+        raise InputError("--word: it is compared between two texts. Give a second --text that holds it too.")
+    with torch_scope(threads, 0, torch.device("cpu")), torch.no_grad():
+        subject, *others = (Subject(model, text) for text in texts)
+        summary, answer = answers.of(subject)
+        parts: dict[str, Part] = {"prediction": answer, "influence": distance.influence_by_distance(subject)}
+        if mechanism := _MECHANISMS.get(type(subject.network.encoder)):
+            parts["mechanism"] = mechanism(subject)
+        if others:
+            parts["contexts"] = contexts.two_contexts(subject, others[0], word)
+        if probe is not None:
+            parts["probe"] = probes.by_layer(model, probe, reading)
+    about = model.info()
+    layers = about["settings"].get("layers", 1)
+    opening = [
+        Text(
+            f"The encoder is {about['encoder']}, {layers} deep and {about['settings']['width']} wide. Every number "
+            "here is this model's own.",
+            aside=True,
+        )
+    ]
+    numbers = {"text": subject.text, "tokens": subject.tokens} | {name: part.numbers for name, part in parts.items()}
+    return Report(
+        "What the model did", summary, opening, [Section(part.title, part.blocks) for part in parts.values()], numbers
+    )

@@ -1,0 +1,59 @@
+"""A text as a model's network sees it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from seqloom.data.example import Example
+from seqloom.errors import InputError
+from seqloom.pages.blocks import Block
+from seqloom.runtime.labeller import Labeller
+from seqloom.runtime.language import LanguageModel
+from seqloom.runtime.model import Model
+from seqloom.training.networks import rebuild
+
+MOST_TOKENS = 256
+START = "<s>"
+
+
+class Part(NamedTuple):
+    """A section of the page, and its numbers."""
+
+    title: str
+    blocks: Sequence[Block]
+    numbers: Any
+
+
+def visible(token: str) -> str:
+    return token.replace("\r", "").replace("\n", "↵").replace(" ", "␣") or "↵"
+
+
+class Subject:
+    def __init__(self, model: Model[Any], text: str) -> None:
+        self.model, self.text, self.network = model, text, rebuild(model._folder)
+        if not text.strip():
+            raise InputError("--text: it is empty, so there is nothing to explain. Give a sentence.")
+        if isinstance(model, LanguageModel):
+            [units], self.ids, _ = model._encode([Example(text)])
+            self.tokens, limit = [START, *map(visible, units)], MOST_TOKENS
+            vectors = model._stepper.table[self.ids[:limit]]
+        else:
+            assert isinstance(model, Labeller)
+            tokens, limit = model._read([Example(text)])[0], min(model._manifest.settings["window"], MOST_TOKENS)
+            self.extents = tokens.extents(0)
+            self.tokens = [text[start:end] for start, end in self.extents]
+            vectors = model._lookup.embed(tokens)(np.arange(min(len(tokens), limit)))
+        if len(self.tokens) > limit:
+            raise InputError(
+                f"--text: has {len(self.tokens):,} tokens, and this model can be explained on {limit}. Give a part "
+                "of it."
+            )
+        self.vectors = torch.tensor(vectors)
+        """(tokens, width): the encoder's input."""
+
+    def with_each_hidden(self) -> torch.Tensor:
+        """(1 + tokens, tokens, width): the vectors as they are, and then with each in turn as zeros."""
+        count = len(self.tokens)
+        return self.vectors * (1 - torch.eye(count + 1)[:, 1:, None])
