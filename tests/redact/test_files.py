@@ -13,6 +13,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 from pyarrow import parquet
@@ -230,3 +232,14 @@ def test_a_vault_of_format_1_opens(command):
     Path("v").write_bytes(Path(__file__).with_name("format-1.vault").read_bytes())
     Path("a.csv").write_text(f"id,病歷\n1,{GONE}\n2,{GONE}\n", encoding="utf-8")
     assert command("restore", "a.csv", "--vault", "v")[1] == f"id,病歷\n1,{PHONE}\n2,0987654321\n"
+
+
+def test_a_cell_in_several_styles_is_one_text(redact):
+    book = Workbook()
+    styled = CellRichText("call 09123", TextBlock(InlineFont(b=True), "45678"))
+    for row in (["note", "other"], [styled, styled], ["merged"]):
+        book.active.append(row)
+    book.active.merge_cells("A3:B3")
+    book.save("a.xlsx")
+    assert redact("a.xlsx", "--out", "b.xlsx")[0] == 0
+    assert list(load_workbook("b.xlsx", rich_text=True).active.values)[1] == (f"call {GONE}", styled)

@@ -127,8 +127,8 @@ def cell_value(cell: Any) -> Any:
     value = cell.value
     if cell.data_type == "e":
         return None  # such as #N/A, from a lookup that failed
-    if isinstance(value, str):
-        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, str | list):  # a list is text in several styles
+        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), str(value))
     if type(value) is int and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))  # the label 01, kept as a number and shown with its zero
     return value
