@@ -1,0 +1,64 @@
+"""The model that ships in the package."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import seqloom
+from seqloom.runtime.folder import BUILT_IN
+from tests.cli.test_commands import CORE_ONLY
+
+NO_SOCKETS = "import sys; sys.addaudithook(lambda event, _: event.startswith('socket.connect') and sys.exit(9))"
+
+
+@pytest.fixture(scope="module")
+def model():
+    return seqloom.load("builtin:ner", threads=1)
+
+
+def spans(model, text):
+    return [(span.text, span.label) for span in model.predict(text).spans]
+
+
+def test_it_is_small_and_has_seven_types(model):
+    assert sum(path.stat().st_size for path in BUILT_IN.rglob("*") if path.is_file()) <= 15_000_000
+    assert model.labels == ["ADDRESS", "DATE", "FACILITY", "GPE", "ORG", "PERSON", "TIME"]
+
+
+@pytest.mark.parametrize("time", ["5pm", "5:00", "5:00 PM"])
+def test_a_flight(model, time):
+    assert spans(model, f"I have flight to New York at {time}.") == [("New York", "GPE"), (time, "TIME")]
+
+
+def test_a_mistyped_name_offers_the_right_one():
+    with pytest.raises(seqloom.InputError, match="Did you mean 'builtin:ner'"):
+        seqloom.load("builtin:nre")
+
+
+def test_it_redacts_three_scripts_on_the_core_install_with_no_network(run):
+    texts = {
+        "我昨天去阿春海產餐廳吃飯後開始不舒服，電話0912345678": "我昨天去[FACILITY_1]吃飯後開始不舒服，電話[PHONE_1]",
+        "患者赵海燕因胸闷入住武汉协和医院。": "患者[PERSON_1]因胸闷入住[FACILITY_1]。",
+        "Ingrid Baptiste of Tulsa has Crohn's disease.": "[PERSON_1] of [GPE_1] has Crohn's disease.",
+    }
+    done = run("redact", *(f"--text={text}" for text in texts), before=f"{CORE_ONLY}\n{NO_SOCKETS}")
+    assert (done.stdout.splitlines(), done.stderr) == (list(texts.values()), "")
+
+
+def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script():
+    rows = [
+        {"text": f"Moved to bay {bay} in Boston at 5pm.", "spans": [[13, 13 + len(bay), "BAY"]]}
+        for bay in ("Amber", "Teal", "Indigo", "Coral", "Olive", "Slate")
+    ]
+    model = seqloom.train("tag", rows, dev=rows, init="builtin:ner", epochs=1, threads=1, quiet=True)
+    assert spans(model, "Moved to bay Teal in Denver at 6pm.") == [("Teal", "BAY"), ("Denver", "GPE"), ("6pm", "TIME")]
+    assert spans(model, "陳美玲住在台中。") == [("陳美玲", "PERSON"), ("台中", "GPE")]
+
+
+def test_the_shared_cases(corpora):
+    redact = f"{sys.executable} -m seqloom redact {{}} --findings"
+    scorer = Path(corpora).parent / "deid" / "score.py"
+    assert json.loads(subprocess.check_output([sys.executable, scorer, "cases", redact]))["passed"] >= 24
