@@ -17,6 +17,8 @@ PARTS = {
     "redaction-speed": "redaction:speed",
     "redaction-memory": "redaction:memory",
     "training": "cost:training",
+    "gpu": "hardware:gpu",
+    "torchrun": "hardware:torchrun",
     "memory": "cost:memory",
     "inputs": "inputs:inputs",
     "encoders": "encoders:encoders",
@@ -55,7 +57,8 @@ def main() -> None:
     folders = arguments.corpora, arguments.work, arguments.page.parent
     bench = Bench(*folders, threads=threads, jobs=arguments.jobs, resume=arguments.resume)
     for part in arguments.parts or PARTS:
-        write_section(arguments.page, part, resolve_name(f"benchmarks.{PARTS[part]}")(bench), threads=threads)
+        if table := resolve_name(f"benchmarks.{PARTS[part]}")(bench):
+            write_section(arguments.page, part, table, threads=threads)
 
 
 if __name__ == "__main__":

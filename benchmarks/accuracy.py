@@ -6,7 +6,7 @@ from statistics import fmean
 
 from benchmarks.bench import Bench, Trained, timed
 from benchmarks.corpora import CLASSIFICATION
-from benchmarks.page import Table
+from benchmarks.page import Table, spread
 from benchmarks.peers import crfsuite, linear
 from seqloom.data.example import Example
 
@@ -20,11 +20,6 @@ def span_f1(examples: list[Example], predicted: list[list]) -> float:
 
 def our_spans(model, rows: list) -> list[list[tuple[int, int, str]]]:
     return [[(span.start, span.end, span.label) for span in result.spans] for result in model.stream(rows)]
-
-
-def spread(scores: list[float]) -> str:
-    """The mean and, of several seeds, the range."""
-    return f"{fmean(scores):.1f}" + f" ({min(scores):.1f} to {max(scores):.1f})" * (len(scores) > 1)
 
 
 def calibration(bench: Bench, name: str, runs: list[Trained]) -> str:

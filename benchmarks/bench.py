@@ -18,6 +18,7 @@ from benchmarks.corpora import DEIDENTIFICATION, Splits, prepare
 
 _Result = TypeVar("_Result")
 TEACHERS = {"conll2003": "dslim/bert-base-NER", "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
+_ON_THIS_MACHINE = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
 _RECORD = ".trained.json"
 
 
@@ -51,9 +52,11 @@ class Bench:
     def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
         """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it.
 
-        `taught=True` adds the corpus's teacher.
+        `taught=True` adds the corpus's teacher, and `processes=2` trains under torchrun.
         """
-        settings = {key: value for key, value in settings.items() if (key, value) != ("seed", 0)}
+        settings = {
+            key: value for key, value in settings.items() if (key, value) not in (("seed", 0), ("processes", 1))
+        }
         assignments = [f"{key}={value}" for key, value in settings.items()]
         out = self.work / ",".join([name, *assignments, *([f"from {init.name}"] if init else [])])
 
@@ -61,7 +64,13 @@ class Bench:
             splits = self.splits(name)
             words = ["seqloom", "train", splits.task, splits.train, "--out", out, "--overwrite"]
             words += ["--threads", self.threads, *(["--dev", splits.dev] if splits.dev else [])]
-            words += [f"--set={assignment}" for assignment in assignments if assignment != "taught=True"]
+            words += [
+                f"--set={assignment}"
+                for assignment in assignments
+                if not assignment.startswith(("taught", "processes"))
+            ]
+            if count := settings.get("processes"):
+                words = ["torch.distributed.run", *_ON_THIS_MACHINE, f"--nproc-per-node={count}", "-m", *words]
             return words + (["--init", init] if init else []) + (self._teaching(name) if settings.get("taught") else [])
 
         return self.once(out, command, r"^epoch .* dev \D+1? ([\d.]+)[ ,]")

@@ -3,8 +3,9 @@
 import platform
 import re
 from datetime import date
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
+from statistics import fmean
 
 Table = list[list[str]]
 """The first row is the header."""
@@ -21,13 +22,18 @@ _PACKAGES = (
 )
 
 
+def spread(scores: list[float]) -> str:
+    """The mean and, of several seeds, the range."""
+    return f"{fmean(scores):.1f}" + f" ({min(scores):.1f} to {max(scores):.1f})" * (len(scores) > 1)
+
+
 def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:
     header, *rows = (f"| {' | '.join(row)} |" for row in table)
     section = "\n".join([header, "|" + "---|" * len(table[0]), *rows])
     print(section, end="\n\n", flush=True)
     # Parts can be run alone, so each table says where it was measured.
     section += f"\n\n*{_processor()}, {threads} thread{'s' * (threads > 1)}, {date.today()}.*"
-    versions = ", ".join(f"{package} {version(package)}" for package in _PACKAGES)
+    versions = ", ".join(f"{package} {version(package)}" for package in _PACKAGES if any(distributions(name=package)))
     software = f"{platform.system()}, Python {platform.python_version()}; {versions}."
     text = page.read_text(encoding="utf-8") if page.exists() else ""
     page.write_text(_between(_between(text, "software", software), part, section), encoding="utf-8")

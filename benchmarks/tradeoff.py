@@ -7,12 +7,12 @@ from typing import NamedTuple
 import spacy
 import torch
 
-from benchmarks.accuracy import calibration, our_spans, span_f1, spread
+from benchmarks.accuracy import calibration, our_spans, span_f1
 from benchmarks.bench import TEACHERS, Bench, timed
 from benchmarks.chart import Point, draw
 from benchmarks.corpora import as_raw_text
 from benchmarks.cost import spacy_training
-from benchmarks.page import Table
+from benchmarks.page import Table, spread
 from benchmarks.peers import bert, crfsuite, spacy_ner
 from seqloom.data.example import Example
 from seqloom.training.distillation.alignment import with_words

@@ -2,7 +2,6 @@
 
 import shutil
 import warnings
-import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -56,6 +55,8 @@ def train(
 
     A `teacher`, or several, labels the `unlabelled` text for `budget` minutes at most. `teacher_labels` gives our
     name for any of its labels, or "" to drop one; under the key "" it lists the types that the teacher does not know.
+
+    Under `torchrun`, every process gets the model, and the first alone writes `out`.
     """
     require_training("Training")
     from seqloom.training.distillation.teaching import plan_teaching
@@ -63,6 +64,7 @@ def train(
     from seqloom.training.pretraining import Pretraining
     from seqloom.training.run import run
     from seqloom.training.settings import Settings, read_config
+    from seqloom.training.team import join_team, on_this_machine
 
     reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading) if field.name in options})
     if config is not None:
@@ -78,6 +80,11 @@ def train(
     teaching = plan_teaching(task, data, teacher, unlabelled, teacher_labels, budget)
     if resume and out is None:
         raise InputError("resume: there is nothing to resume without `out`. Name the folder of the first run.")
+    team = join_team()
+    if not team.leads:
+        out = None
+    if threads is None:
+        threads = max(usable_threads(None) // on_this_machine()[1], 1)
     with writing("the temporary folder"):
         folder = Path(mkdtemp(prefix="seqloom-") if out is None else out)
     try:
@@ -91,6 +98,7 @@ def train(
             init=start,
             teaching=teaching,
             reading=reading,
+            team=team,
             threads=usable_threads(threads),
             device=device,
             overwrite=overwrite,
@@ -104,7 +112,7 @@ def train(
             shutil.rmtree(folder, ignore_errors=True)
         raise
     if out is None:
-        weakref.finalize(model, shutil.rmtree, folder, ignore_errors=True)
-    for warning in model.info()["training"]["warnings"]:
+        model._own_folder()
+    for warning in model.info()["training"]["warnings"] if team.leads else ():
         warnings.warn(warning, TrainingWarning, stacklevel=2)
     return model

@@ -128,11 +128,14 @@ def train(
     flags |= options.parse_assignments(assignments, taken=flags) | reading
     try:
         with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
-            info = api.train(task, files or None, **flags).info()
+            model = api.train(task, files or None, **flags)
     except KeyboardInterrupt:
         print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
         raise Exit(options.INTERRUPTED) from None
 
+    if model._is_temporary:  # under torchrun, the process that saved it reports
+        return
+    info = model.info()
     training = info["training"]
     with results():
         print_rich(*closing_summary(training))

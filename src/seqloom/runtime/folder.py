@@ -112,6 +112,9 @@ class Folder:
         self.manifest = Manifest(**record)
         self.tensors = _map_tensors(path / WEIGHTS)
 
+    def read_files(self) -> dict[str, bytes]:
+        return {name: (self.path / name).read_bytes() for name in self.file_names}
+
     def table(self, name: str) -> Table:
         return Table(self.tensors[f"{name}.codes"], self.tensors[f"{name}.scales"])
 

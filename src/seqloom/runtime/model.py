@@ -1,5 +1,7 @@
 """What every loaded model can do, whatever its task."""
 
+import shutil
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -37,6 +39,7 @@ class Model(ABC, Generic[Answer]):
     _threads = 1
     """How many chunks of texts it answers at once."""
     _truncate: int | None = None
+    _is_temporary = False
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -56,10 +59,23 @@ class Model(ABC, Generic[Answer]):
         return [dict(entry) for entry in self._manifest.training["history"]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the folder's name, and opens it anew."""
+        """Another process gets the folder's name, and opens it anew. A temporary folder may be gone by then."""
         from seqloom.runtime.loading import reopen
 
+        if self._is_temporary:
+            return self._packed()
         return reopen, (self._folder.path.absolute(), self._folder.fingerprint, self._threads, self._truncate)
+
+    def _packed(self) -> tuple[Any, ...]:
+        """For a pickle that holds the whole model."""
+        from seqloom.runtime.loading import unpack
+
+        return unpack, (self._folder.read_files(), self._threads, self._truncate)
+
+    def _own_folder(self) -> None:
+        """The folder goes when the model does."""
+        self._is_temporary = True
+        weakref.finalize(self, shutil.rmtree, self._folder.path, ignore_errors=True)
 
     def __repr__(self) -> str:
         labels = f" with {len(self.labels)} labels" if self.labels else ""
@@ -125,9 +141,8 @@ class Model(ABC, Generic[Answer]):
 
     def save(self, out: FilePath, *, overwrite: bool = False) -> None:
         """Copy the model to a folder, as for one that was trained without `out`."""
-        source = self._folder
-        with staged(Path(out), overwrite=overwrite, inputs=[source.path]) as stage:
-            stage.write_model({name: (source.path / name).read_bytes() for name in source.file_names})
+        with staged(Path(out), overwrite=overwrite, inputs=[self._folder.path]) as stage:
+            stage.write_model(self._folder.read_files())
             stage.publish()
 
     def _reading(self, options: Mapping[str, Any]) -> Reading:

@@ -10,23 +10,24 @@ from torch import Tensor
 from seqloom.training.task import Lesson
 
 
-def backpropagate(lesson: Lesson, *, nudge: float, scale: float) -> Tensor:
-    """Add the gradients of `scale` times the loss to the weights', and give the loss before any nudge.
+def objective(lesson: Lesson, *, nudge: float, scale: float) -> tuple[Tensor, Tensor]:
+    """What to backpropagate to learn from `scale` times the loss; and the loss before any nudge.
 
-    `nudge` is a share of the length of each row of vectors. With 0, the batch is learned once.
+    `nudge` is a share of the length of each row of vectors. With 0, the batch is learned once. Otherwise the first
+    pass is learned here, since it shows which way is uphill.
     """
+    if not nudge:
+        loss = lesson.loss(lesson.vectors)
+        return scale * loss, loss.detach()
     vectors = lesson.vectors.detach().requires_grad_()
-    share = scale / 2 if nudge else scale
     loss = lesson.loss(vectors)
-    (share * loss).backward()
+    (scale / 2 * loss).backward()
     assert vectors.grad is not None
-    if nudge:
-        with torch.no_grad():
-            uphill = vectors.grad / _lengths(vectors.grad).clamp(min=1e-12)
-            shift = nudge * _lengths(vectors) * uphill
-        (share * lesson.loss(vectors + shift)).backward()
-    lesson.vectors.backward(vectors.grad)  # both passes reach the embedding in one
-    return loss.detach()
+    with torch.no_grad():
+        uphill = vectors.grad / _lengths(vectors.grad).clamp(min=1e-12)
+        shift = nudge * _lengths(vectors) * uphill
+    first_pass = (lesson.vectors * vectors.grad).sum()  # so that both passes reach the embedding in one
+    return scale / 2 * lesson.loss(lesson.vectors + shift) + first_pass, loss.detach()
 
 
 def _lengths(rows: Tensor) -> Tensor:

@@ -193,11 +193,13 @@ def _loss(
     chances: Tensor | None = None,
 ) -> tuple[Tensor, State]:
     """Summed over the stretch; and the state after it."""
-    layers, state = network.read(vectors, network.encoder.initial_state(len(vectors)) if stretch.fresh else state)
+    fresh = stretch.fresh or not state  # a process's share of the batches may begin inside a run
+    layers, state = network.read(vectors, network.encoder.initial_state(len(vectors)) if fresh else state)
     states = layers[-1][network.tensor(stretch.mask)]
     targets = network.tensor(tokens.ids[stretch.positions[stretch.mask] + 1].astype(np.int64))
     chances = None if chances is None else chances.to(network.device)
-    return network.head.loss(states, network.embedding.weight, targets, chances), state
+    with network.lower_precision():
+        return network.head.loss(states, network.embedding.weight, targets, chances), state
 
 
 def _chances(shares: NDArray[np.float64], sampled: int) -> Tensor | None:

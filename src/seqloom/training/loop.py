@@ -7,22 +7,23 @@ That does the work of a decaying rate without knowing in advance when early stop
 import math
 import time
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from seqloom.display.scores import named_score
 from seqloom.errors import DivergenceError
-from seqloom.training.adversary import backpropagate
+from seqloom.training.adversary import objective
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.networks import Network
 from seqloom.training.optimiser import Optimiser
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.task import Task
+from seqloom.training.team import Objective, Team
 
 LEAST_STEPS = 50
 """An epoch repeats small data until it has this many steps."""
@@ -45,11 +46,13 @@ class Progress:
 
 
 class Loop:
-    def __init__(self, task: Task[Any], network: Network, checkpoint: Checkpoint, reporter: Reporter) -> None:
+    def __init__(
+        self, task: Task[Any], network: Network, checkpoint: Checkpoint, reporter: Reporter, team: Team | None = None
+    ) -> None:
         self.task = task
+        self.team = team or Team()
         self.network = network
-        self.average = deepcopy(network).eval()
-        self.best = deepcopy(self.average)
+        self.average, self.best = network.copy().eval(), network.copy().eval()
         self.optimiser = Optimiser(network, task.settings)
         self.progress = Progress()
         self.checkpoint = checkpoint
@@ -57,20 +60,26 @@ class Loop:
 
     def fit(self, should_stop: Callable[[Progress], bool] = lambda _: False) -> Network:
         """Train until dev stops improving, and give the best epoch's network. Each step first asks `should_stop`."""
-        settings, progress = self.task.settings, self.progress
+        settings, progress, team = self.task.settings, self.progress, self.team
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
-            batches = self.task.batches(np.random.default_rng([settings.seed, epoch]), least=LEAST_STEPS)
+            random = np.random.default_rng([settings.seed, epoch])
+            batches = self.task.batches(random, least=LEAST_STEPS * team.size)
             for weight in self.task.waiting(self.network):
                 weight.requires_grad_(epoch > settings.frozen_epochs)
-            saved = started
-            for index in self.reporter.track(range(progress.steps_in_epoch, len(batches)), f"epoch {epoch}"):
+            own, learner, saved = team.share(len(batches)), team.learner(self.network), started
+            if team.size > 1:
+                # A checkpoint holds the leader's state alone, so a team's epoch needs nothing of the one before.
+                torch.manual_seed(random.integers(2**62) + team.rank)
+                self.task.carried = ()
+            for index in self.reporter.track(own[progress.steps_in_epoch :], f"epoch {epoch}"):
                 if should_stop(progress):
                     return self.best
-                self._step(batches[index], steps_per_epoch=len(batches))
-                if time.monotonic() - saved > CHECKPOINT_SECONDS:
+                self._step(learner, batches[index], steps_per_epoch=len(own))
+                if team.size == 1 and time.monotonic() - saved > CHECKPOINT_SECONDS:
                     self._save()
                     saved = time.monotonic()
+            del learner  # with its hooks on the weights
             self._end_epoch(epoch)
             self._save()
             entry, mark = progress.history[-1], "  best" if progress.best_epoch == epoch else ""
@@ -85,12 +94,20 @@ class Loop:
         story = {"metric": self.task.metric, "best_epoch": self.progress.best_epoch, "history": self.progress.history}
         return self.task.record | story
 
-    def _step(self, batch: Any, *, steps_per_epoch: int) -> None:
-        progress = self.progress
-        lesson = self.task.lesson(self.network, batch)
-        nudge = 0 if lesson.taught else self.task.settings.adversarial
-        loss = backpropagate(lesson, nudge=nudge, scale=1 / self.task.loss_divisor)
-        if not (loss.isfinite() and self.optimiser.step()):
+    def _step(self, learner: Callable[[Objective], Tensor], batch: Any, *, steps_per_epoch: int) -> None:
+        progress, own_loss, own_tokens = self.progress, 0.0, 0
+
+        def learn() -> Tensor:
+            nonlocal own_loss, own_tokens
+            lesson = self.task.lesson(self.network, batch)
+            nudge = 0 if lesson.taught else self.task.settings.adversarial
+            total, loss = objective(lesson, nudge=nudge, scale=self.team.size / self.task.loss_divisor)
+            own_loss, own_tokens = loss.item(), lesson.tokens
+            return total
+
+        learner(learn).backward()
+        loss, tokens = self.team.sum(own_loss, own_tokens)
+        if not (math.isfinite(loss) and self.optimiser.step()):
             self.checkpoint.discard()  # it would only lead here again
             raise DivergenceError(
                 f"epoch {len(progress.history) + 1}, step {progress.steps_in_epoch + 1}: the loss is no longer "
@@ -99,8 +116,8 @@ class Loop:
             )
         progress.steps += 1
         progress.steps_in_epoch += 1
-        progress.loss_in_epoch += loss.item()
-        progress.tokens_in_epoch += lesson.tokens
+        progress.loss_in_epoch += loss
+        progress.tokens_in_epoch += int(tokens)
         if progress.steps % _AVERAGE_EVERY == 0:
             # Early on the average spans only the last fifth of the steps, to forget the random start.
             share = min(1.0, _AVERAGE_EVERY / min(steps_per_epoch, progress.steps / 5))
@@ -111,7 +128,7 @@ class Loop:
     @torch.no_grad()
     def _end_epoch(self, epoch: int) -> None:
         progress = self.progress
-        score = getattr(self.task.evaluate(self.average), self.task.metric)
+        [score] = self.team.sum(getattr(self.task.evaluate(self.average), self.task.metric) if self.team.leads else 0)
         sign = -1 if self.task.metric == "loss" else 1
         gain = sign * score - max((sign * entry["dev"] for entry in progress.history), default=-math.inf)
         # A small dev set often ties, and the later of equals has learned more.
@@ -132,7 +149,7 @@ class Loop:
         self.checkpoint.save(parts, asdict(self.progress))
 
     def resume(self) -> None:
-        saved = self.checkpoint.load()
+        saved = self.checkpoint.load(self.team)
         if saved is None:
             self.reporter.say("There is no checkpoint to resume, so training starts from the beginning.")
             return

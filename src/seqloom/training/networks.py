@@ -1,6 +1,8 @@
 """The whole network of each task, and its weights as a model folder stores them."""
 
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,12 +13,17 @@ from seqloom.nn import POOLINGS, CRFHead, LastPooling, SoftmaxHead, TokenEmbeddi
 from seqloom.nn.dropout import dropout, keep_mask
 from seqloom.nn.embedding import BagVotes
 from seqloom.nn.encoders.base import State
+from seqloom.nn.encoders.recurrent import Recurrent
 from seqloom.nn.padding import length_mask
 from seqloom.nn.vocabulary import VocabularyHead
 from seqloom.runtime.folder import Folder, table_tensors
 from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
 from seqloom.training.settings import Settings
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 class Network(nn.Module):
@@ -33,6 +40,26 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def copy(self) -> Self:
+        copied = deepcopy(self)
+        for layer in copied.modules():
+            if isinstance(layer, nn.RNNBase):
+                layer.flatten_parameters()  # cuDNN wants the weights in one block, and copying parts them
+        return copied
+
+    def lower_precision(self) -> AbstractContextManager[Any]:
+        """Products in bfloat16, while learning on a GPU. It has float32's range, so losses need no scaling."""
+        mixed = self.training and has_bfloat16(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16) if mixed else nullcontext()
+
+    def _encoding(self) -> AbstractContextManager[Any]:
+        """Autocast would give cuDNN's recurrent kernels float16, in which small gradients vanish. They use TF32."""
+        return nullcontext() if isinstance(self.encoder, Recurrent) else self.lower_precision()
+
+    def _layers(self, vectors: Tensor, mask: Tensor) -> list[Tensor]:
+        with self._encoding():
+            return [layer.to(vectors.dtype) for layer in self.encoder.layer_outputs(vectors, mask)]
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -76,7 +103,7 @@ class TaggerNetwork(FeatureNetwork):
         return self.scores_and_layers(vectors, mask)[0]
 
     def scores_and_layers(self, vectors: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        layers = self.encoder.layer_outputs(self._dropped(vectors), mask)
+        layers = self._layers(self._dropped(vectors), mask)
         return self.head(self._dropped(layers[-1])), *layers
 
     def forward(self, pretrained: Tensor, rows: Tensor, mask: Tensor) -> Tensor:
@@ -98,7 +125,7 @@ class ClassifierNetwork(FeatureNetwork):
 
     def summaries_and_layers(self, vectors: Tensor, mask: Tensor, middle: Tensor) -> tuple[Tensor, ...]:
         vectors = self._dropped(vectors)
-        layers = self.encoder.layer_outputs(vectors, mask)
+        layers = self._layers(vectors, mask)
         states, counted = layers[-1], middle
         if not self.encoder.keeps_length:  # its outputs belong to no one token, so the margins count too
             layers, counted = [], length_mask(self.encoder.output_lengths(mask.sum(dim=1)), states.shape[1])
@@ -140,7 +167,8 @@ class LanguageNetwork(Network):
         return vectors
 
     def read(self, vectors: Tensor, state: State) -> tuple[list[Tensor], State]:
-        layers, state = self.encoder.step(self._dropped(vectors), state)
+        with self._encoding():
+            layers, state = self.encoder.step(self._dropped(vectors), state)
         return [*layers[:-1], self._dropped(layers[-1])], state
 
     def logits(self, states: Tensor) -> Tensor:

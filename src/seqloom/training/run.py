@@ -21,7 +21,8 @@ from seqloom.data.reading import Reading
 from seqloom.data.sources import Source, items_of, open_source
 from seqloom.display.terminal import printable
 from seqloom.errors import InputError, writing
-from seqloom.runtime.staging import staged
+from seqloom.runtime.folder import Folder
+from seqloom.runtime.staging import Stage, staged
 from seqloom.text.tokens import is_unspaced
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.classification import Classification
@@ -33,11 +34,12 @@ from seqloom.training.labelled import Init, LabelledTask, Taught
 from seqloom.training.language import LanguageModelling
 from seqloom.training.loop import Loop
 from seqloom.training.pretraining import Pretraining
-from seqloom.training.progress import Reporter
+from seqloom.training.progress import Reporter, Silence
 from seqloom.training.remembering import Memory
 from seqloom.training.settings import Settings
 from seqloom.training.tagging import Tagging
 from seqloom.training.task import Task
+from seqloom.training.team import Team, on_this_machine
 
 _LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Classification}
 _SAMPLED_TEXTS = 1000
@@ -54,6 +56,7 @@ def run(
     init: Init,
     teaching: Teaching | None,
     reading: Reading,
+    team: Team,
     threads: int,
     device: str | None,
     overwrite: bool,
@@ -62,8 +65,10 @@ def run(
     quiet: bool,
 ) -> None:
     """`by_character` takes the place of `settings` where most of the labelled text's tokens are Chinese characters."""
-    reporter = Reporter(quiet=quiet)
+    reporter = Reporter(quiet=quiet) if team.leads else Silence()
     target = choose_device(device or "cpu")
+    if teaching is not None and team.size > 1:
+        raise InputError("--teacher: each process would ask it about other texts. Run this without torchrun.")
     data, dev, unlabelled = (
         None if each is None else items_of(each) for each in (data, dev, teaching.unlabelled if teaching else None)
     )
@@ -122,19 +127,31 @@ def run(
                 task = course.prepare(corpus, dev_corpus)
                 torch.manual_seed(settings.seed)  # however much of that came from the cache
 
-        loop = Loop(
-            task,
-            task.build().to(target),
-            Checkpoint(stage.checkpoint if checkpoints else None, task),
-            reporter,
-        )
+        checkpoint = Checkpoint(stage.checkpoint if checkpoints else None, task, processes=team.size)
+        team.check_same(checkpoint.identity)
+        if team.size > 1 or target.type == "cuda":
+            where = torch.cuda.get_device_name(target) if target.type == "cuda" else "the CPU"
+            reporter.say(f"Learning on {where}{f', in {team.size} processes' * (team.size > 1)}.")
+        loop = Loop(task, task.build().to(target), checkpoint, reporter, team)
         if resume:
             loop.resume()
         network = loop.fit()
 
-        reporter.say("Exporting, and checking the export against PyTorch.")
-        write_model(task, network, loop.record(), stage, threads=threads)
+        if team.leads:
+            reporter.say("Exporting, and checking the export against PyTorch.")
+            write_model(task, network, loop.record(), stage, threads=threads)
+        if team.size > 1:
+            _hand_round(stage, team)
         stage.publish()
+
+
+def _hand_round(stage: Stage, team: Team) -> None:
+    """The others may be on other machines, so each gets a copy of the leader's model."""
+    files = Folder(stage.model).read_files() if team.leads else {}
+    names = team.from_leader(" ".join(files).encode()).decode().split()
+    received = {name: team.from_leader(files.get(name, b"")) for name in names}
+    if not team.leads:
+        stage.write_model(received)
 
 
 def _is_by_character(corpus: Corpus) -> bool:
@@ -159,6 +176,8 @@ def choose_device(name: str) -> torch.device:
         raise InputError(f"--device: '{name}' is not a device. Choose from: cpu, cuda, auto.")
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: PyTorch sees no GPU. Install a CUDA build of it, or use --device cpu.")
+    if name == "cuda" and (here := on_this_machine())[1] > 1:
+        torch.cuda.set_device(here[0] % torch.cuda.device_count())
     return torch.device(name)
 
 

@@ -1,0 +1,96 @@
+"""The processes that `torchrun` starts, which train one model with DistributedDataParallel.
+
+Each reads all the data and learns from its own share of every epoch's batches. The first is the leader: it alone
+scores, reports and writes. Without `torchrun`, a process is a team of one.
+"""
+
+import atexit
+import os
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from seqloom.errors import InputError
+
+Objective = Callable[[], Tensor]
+
+
+class Team:
+    rank, size = 0, 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def share(self, batches: int) -> list[int]:
+        """Equally many for each process, and neighbours, since a language model's batch goes on from the last."""
+        each = -(-batches // self.size)
+        return [index % batches for index in range(self.rank * each, (self.rank + 1) * each)]
+
+    def learner(self, network: nn.Module) -> Callable[[Objective], Tensor]:
+        """Computes an objective whose backward pass gives the weights the mean of the team's gradients."""
+        return lambda objective: objective()
+
+    def sum(self, *numbers: float) -> list[float]:
+        return list(numbers)
+
+    def from_leader(self, content: bytes) -> bytes:
+        return content
+
+    def check_same(self, identity: str) -> None:
+        differs = self.from_leader(identity.encode()) != identity.encode()
+        if self.sum(differs)[0]:
+            raise InputError(
+                "torchrun: the processes have different data, vectors or settings. Give every machine the same "
+                "files and the same command."
+            )
+
+
+class _Distributed(Team):
+    def __init__(self) -> None:
+        if not distributed.is_initialized():
+            distributed.init_process_group("gloo")
+            atexit.register(distributed.destroy_process_group)
+        # NCCL cannot add sparse gradients, so gloo serves GPUs too, whatever the calling program uses.
+        self._group = distributed.new_group(backend="gloo")
+        self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
+
+    def learner(self, network: nn.Module) -> Callable[[Objective], Tensor]:
+        return DistributedDataParallel(_Learner(network), process_group=self._group, broadcast_buffers=False)
+
+    def sum(self, *numbers: float) -> list[float]:
+        totals = torch.tensor(numbers, dtype=torch.float64)
+        distributed.all_reduce(totals, group=self._group)
+        return totals.tolist()
+
+    def from_leader(self, content: bytes) -> bytes:
+        [length] = self.sum(len(content) if self.leads else 0)
+        buffer = bytearray(content if self.leads else int(length))
+        if buffer:
+            distributed.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0, group=self._group)
+        return bytes(buffer)
+
+
+class _Learner(nn.Module):
+    """DistributedDataParallel watches one `forward`, and a lesson calls the network's parts in its own way."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, objective: Objective) -> Tensor:
+        # It waits for a gradient of every weight, and a batch of one-token texts has no use for a CRF's transitions.
+        layers = (layer for layer in self.network.modules() if not isinstance(layer, nn.Embedding))
+        return objective() + 0 * sum(weight.sum() for layer in layers for weight in layer.parameters(recurse=False))
+
+
+def join_team() -> Team:
+    launched = distributed.is_available() and distributed.is_torchelastic_launched()
+    return _Distributed() if launched and int(os.environ["WORLD_SIZE"]) > 1 else Team()
+
+
+def on_this_machine() -> tuple[int, int]:
+    """This process's number among those that `torchrun` started here, and how many they are."""
+    return int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
