@@ -1,6 +1,7 @@
 """Small, fast sequence models for English and Chinese text.
 
-The names below and `seqloom.nn` are the public interface. Every other module may change.
+The names below, and those that `seqloom.nn` and the modules of `seqloom.integrations` export, are the public
+interface. Every other module may change.
 """
 
 import os

@@ -22,7 +22,7 @@ def require_training(work: str) -> None:
 
 
 def load(model: FilePath, *, threads: int | None = None, truncate: int | None = None) -> Model[Any]:
-    """Open a model folder. With `truncate`, only that many tokens of each text are read."""
+    """Open a folder, "builtin:ner" or a Hugging Face name. With `truncate`, read only that many tokens a text."""
     return open_model(Folder(Path(model)), threads=threads, truncate=truncate)
 
 

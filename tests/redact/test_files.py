@@ -121,7 +121,7 @@ def test_a_folder_keeps_its_shape_and_replaces_only_its_own_files(redact, comman
 
 
 def test_rows_of_a_group_are_one_document_wherever_they_lie(redact, monkeypatch):
-    monkeypatch.setattr("seqloom.redact.rewriting._BATCH_RECORDS", 1)
+    monkeypatch.setattr("seqloom.jobs.redacting._BATCH_RECORDS", 1)
     Path("a.csv").write_text("visit,name,note\n1,,Okafor is in\n2,Bo,Okafor and Bo\n,,Okafor\n1,,Dr. Okafor\n")
     _, printed, messages = redact("a.csv", "--group-column", "visit", "--known", "name=PERSON")
     assert printed == "visit,name,note\n1,,[PERSON_1] is in\n2,Bo,Okafor and [PERSON_1]\n,,Okafor\n1,,Dr. [PERSON_1]\n"

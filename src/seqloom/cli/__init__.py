@@ -24,6 +24,7 @@ _MODULES = {
     "compare": "studying",
     "explain": "studying",
     "tour": "studying",
+    "serve": "serving",
     "info": "describing",
     "convert": "data",
     "vectors": "embedding",
@@ -47,8 +48,9 @@ def _root(
 def _make_app(first_word: str) -> typer.Typer:
     """With only the command that was named, since importing and building the others would delay its first result."""
     # A pretty traceback would print local variables, and so users' text.
-    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    for name in [first_word] if first_word in _MODULES else _MODULES:
+    named = first_word in _MODULES
+    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=not named, pretty_exceptions_enable=False)
+    for name in [first_word] if named else _MODULES:
         app.command()(resolve_name(f"seqloom.cli.{_MODULES[name]}:{name}"))
     return app
 

@@ -10,12 +10,12 @@ from typer import Argument, Option
 from seqloom.api import load
 from seqloom.cli import options
 from seqloom.cli.output import print_json, results
-from seqloom.cli.predicting import check_one_input, open_input
-from seqloom.data.files import refuse_pipes
+from seqloom.data.files import STANDARD_INPUT, DataFile, refuse_pipes
 from seqloom.data.reading import Reading
 from seqloom.data.sources import examples_of, read_file
 from seqloom.display.terminal import printable
 from seqloom.errors import InputError, require_extra, writing
+from seqloom.jobs.predicting import open_input
 from seqloom.runtime.arrays import write_arrays
 from seqloom.runtime.session import usable_threads
 from seqloom.runtime.staging import staged_file
@@ -35,9 +35,9 @@ def embed(
     reading: options.ReadingFlags,
 ) -> None:
     """Print a contextual vector for each token, one line of JSON for each text."""
-    check_one_input(file, text)
+    options.check_one_input([file], text)
     embedder = load(model, threads=threads)
-    texts: Iterator[Any] = examples_of(open_input(file, text, embedder._reading(reading)))
+    texts: Iterator[Any] = examples_of(open_input(DataFile(file or STANDARD_INPUT, embedder._reading(reading)), text))
     embedded = embedder._stream_embeddings(texts, layer=layer, pooled=pooled)
     if out is None:
         with results():

@@ -1,4 +1,4 @@
-"""The flags that say what to find, which `redact` and `audit` share."""
+"""The flags that say what to find, which `redact`, `audit` and `serve` share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,7 @@ NoBuiltIn = Annotated[bool, Option("--no-builtin", help="Leave the built-in tagg
 Threshold = Annotated[float | None, Option(help="A tagger's least chance of an identifier; lower removes more.")]
 Allow = Annotated[list[Path] | None, Option(help="A file of words or phrases to leave, one a line.")]
 Deny = Annotated[list[str] | None, Option(help="A file of words or phrases to remove, as FILE or KIND=FILE.")]
+KeyFile = Annotated[Path | None, Option(help="A file that holds the key; by default, the variable SEQLOOM_KEY.")]
 
 
 def entries(paths: list[Path] | None) -> list[str]:

@@ -1,7 +1,7 @@
 """Arguments and flags that several commands share."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -14,10 +14,20 @@ from seqloom.errors import InputError
 
 INTERRUPTED = 130
 
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote, or builtin:ner.")]
+ModelPath = Annotated[
+    Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote, builtin:ner, or a Hugging Face name.")
+]
 Task = Annotated[str, Argument(help="tag (entities, parts of speech), classify, or lm (a language model).")]
 DataFiles = Annotated[list[Path], Argument(help="Files or folders of labelled data; for lm, plain text too.")]
 TextFile = Annotated[Path | None, Argument(help="The texts; by default, standard input, one a line.")]
+_JOBS = "Big jobs"
+Resume = Annotated[bool, Option("--resume", help="Go on with a job that was stopped.", rich_help_panel=_JOBS)]
+Rejects = Annotated[
+    Path | None, Option(help="Put bad rows in this .jsonl file, and go on past them.", rich_help_panel=_JOBS)
+]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Compute on Ray: local, auto or HOST:PORT.", rich_help_panel=_JOBS)
+]
 Texts = Annotated[list[str] | None, Option("--text", help="A text, in place of a file. May be repeated.")]
 OverwriteFile = Annotated[bool, Option("--overwrite", help="Replace the file that is to be written.")]
 Threads = Annotated[int | None, Option(help="How many threads to compute on; by default, one for each core.")]
@@ -68,6 +78,13 @@ def reads(*, labels: bool) -> Callable[[Command], Command]:
         return with_flags
 
     return decorate
+
+
+def check_one_input(files: Sequence[Path | None] | None, texts: list[str] | None) -> None:
+    if texts and files and files[0]:
+        raise InputError(
+            f"{files[0]}: both a file and --text were given. Give one, and quote a text that holds spaces."
+        )
 
 
 def parse_change(flag: str, change: str) -> tuple[str, str]:

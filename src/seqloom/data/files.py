@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import os
+import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from seqloom.data.findings import Findings
 from seqloom.data.limits import LONGEST_RECORD, check_expansion, too_long
@@ -18,6 +21,10 @@ STANDARD_INPUT = Path("-")
 BYTE_ORDER_MARK = "\ufeff"
 
 _MOST_READ_AHEAD = 2_000_000
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
+
+Reject = Callable[[InputError, Any], None]
+"""Takes a bad row's fault, and the row as the file has it."""
 
 
 class Origin:
@@ -41,8 +48,21 @@ class DataFile(Origin):
         super().__init__(display_name(path), reading, task, findings)
         self.path, self.suffix = path, suffix_of(path)
         self.has_byte_order_mark = False
+        self.share_read = 0.0
+        self.reject: Reject | None = None
+        """With this, reading goes on past a bad row. Only formats that call `check_bytes` may be given one."""
         self._ahead: list[str] = []
         self._rest = self._decode()
+
+    def set_aside(self, error: InputError, row: Any) -> None:
+        if self.reject is None:
+            raise error
+        self.reject(error, row)
+
+    def check_bytes(self, row: str, place: str) -> None:
+        """Where rows may be rejected, bytes that are not text spoil only their own row."""
+        if self.reject and _UNDECODED.search(row):
+            raise self._undecodable(place)
 
     def top(self, count: int) -> list[str]:
         """The first lines; fewer than `count` if they are very long."""
@@ -84,25 +104,32 @@ class DataFile(Origin):
         try:
             with reading_from(self.name), ExitStack() as stack:
                 binary = sys.stdin.buffer if self.path == STANDARD_INPUT else stack.enter_context(self._open())
-                text = io.TextIOWrapper(binary, encoding=encoding, newline="")  # type: ignore[type-var]
+                errors = "surrogateescape" if self.reject else "strict"
+                text = io.TextIOWrapper(binary, encoding, errors, newline="")  # type: ignore[type-var]
                 stack.callback(text.detach)  # standard input is not ours to close
+                size = self.path.stat().st_size if self.path != STANDARD_INPUT and self.path.is_file() else 0
                 while line := text.readline(LONGEST_RECORD + len(BYTE_ORDER_MARK + "\r\n")):
                     if not count and line.startswith(BYTE_ORDER_MARK):
                         line, self.has_byte_order_mark = line[1:], True
                     count += line.endswith(("\n", "\r"))
+                    if size and not count % 64:
+                        self.share_read = os.lseek(binary.fileno(), 0, os.SEEK_CUR) / size
                     if line:
                         yield line
         except UnicodeError as error:
             # Text is decoded a block at a time, so the fault lies some lines past the last one read.
             ahead = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
-            raise InputError(
-                f"{self.name}:{count + ahead + 1}: this is not {encoding} text. Save the file as UTF-8, or name its "
-                "encoding with --encoding: cp950 for Big5, gb18030 for GBK, cp1252 for Western Windows, utf-16."
-            ) from error
+            raise self._undecodable(f"{self.name}:{count + ahead + 1}") from error
         except LookupError as error:
             raise InputError(
                 f"--encoding: '{encoding}' is not a text encoding. Try utf-8, cp950, gb18030 or cp1252."
             ) from error
+
+    def _undecodable(self, place: str) -> InputError:
+        return InputError(
+            f"{place}: this is not {self.reading.encoding} text. Save the file as UTF-8, or name its encoding with "
+            "--encoding: cp950 for Big5, gb18030 for GBK, cp1252 for Western Windows, utf-16."
+        )
 
     def _open(self) -> io.BufferedIOBase:
         if self.path.suffix.lower() != ".gz":

@@ -1,4 +1,4 @@
-"""HTML pages. Each is one file that loads nothing and runs no script, and whatever is put into it stays text."""
+"""HTML pages. Each is one file that loads nothing, and whatever is put into it stays text."""
 
 from typing import Any
 

@@ -55,6 +55,10 @@ class Policy:
     def needs_key(self) -> bool:
         return any(self.operator(kind) in ("pseudonym", "surrogate", "shift") for kind in KINDS)
 
+    def to_dict(self) -> dict[str, Any]:
+        patterns = {kind: [each.pattern for each in own] for kind, own in self.patterns.items()}
+        return vars(self) | {"patterns": patterns}
+
     def kind_of(self, label: str) -> str | None:
         return self.labels.get(label) or (label.upper() if label.upper() in KINDS else None)
 

@@ -64,8 +64,10 @@ class Redactor:
         key = find_key(key, needed_by=f"The policy {policy}") if read.needs_key else None
         sources = [BUILT_IN] * builtin + ([model] if isinstance(model, str | PathLike | Model) else list(model))
         models = [
-            each if isinstance(each, Model) else open_model(Folder(Path(each)), threads=threads) for each in sources
+            each if isinstance(each, Model) else open_model(Folder(Path(each), download=False), threads=threads)
+            for each in sources
         ]
+        self._models = models
         self._find, self._replace = Finder(self._policy, models), Replacer(self._policy, key)
 
     @overload

@@ -24,6 +24,11 @@ class Replacer:
         self._policy = policy
         self._secret = None if key is None else Secret(key)
 
+    @property
+    def key_check(self) -> int | None:
+        """Tells one key from another."""
+        return None if self._secret is None else self._secret.number("check", "")
+
     def __call__(self, notes: Document, findings: Sequence[list[Finding]]) -> list[str]:
         """Each note of one document, with its findings replaced."""
         mentions = [

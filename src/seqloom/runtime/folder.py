@@ -13,6 +13,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from seqloom.errors import InputError, offer, require_segmenter
+from seqloom.runtime import hub
 from seqloom.text.features import Vocabulary
 from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
 from seqloom.text.units import Units, make_units
@@ -96,8 +97,11 @@ def locate(path: Path) -> Path:
 class Folder:
     """A model folder whose format we know and whose files are whole."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path = locate(path)
+    def __init__(self, path: Path, *, download: bool = True) -> None:
+        self.name = str(path)
+        self.path = path = (
+            hub.fetch(path, MANIFEST, OWN_FILES, download=download) if hub.is_hub_name(path) else locate(path)
+        )
         record = self._read_manifest()
         self.fingerprint: str = record.pop("fingerprint", "")
         if self.fingerprint != _fingerprint(record):

@@ -8,11 +8,12 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
+from seqloom.errors import InputError
 from seqloom.runtime.workers import become_worker, in_order, spread
 
 _Item = TypeVar("_Item")
@@ -31,8 +32,13 @@ def farm_out(
     yield from spread(work, islice(items, ITEMS_BEFORE_PROCESSES), threads=threads, ahead=ahead)
     if count == 1:
         yield from map(work, items)
-    else:
+        return
+    try:
         yield from in_order(work, _call, items, partial(_start, work, count), ahead=min(ahead, 2 * threads))
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker process was killed, perhaps for want of memory. Run the command again, with fewer --threads."
+        ) from error
 
 
 def _start(work: Callable[[Any], Any], count: int) -> Executor:

@@ -78,6 +78,11 @@ def staged(out: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterat
                 stage.tidy()
 
 
+def kept_folder(out: Path) -> Path:
+    """For what should outlive a stopped run of `staged_file` or `staged_folder`. It goes when the output is whole."""
+    return Path(f"{out.resolve()}.partial") / "kept"
+
+
 @contextmanager
 def staged_file(
     out: Path, *, overwrite: bool, inputs: Iterable[Path], flag: str = "--out", private: bool = False
@@ -104,6 +109,7 @@ def staged_file(
                     unfinished.chmod(0o600)
                 _flush(unfinished)
                 unfinished.replace(target)
+            shutil.rmtree(kept_folder(out), ignore_errors=True)
         finally:
             shutil.rmtree(unfinished.parent, ignore_errors=True)
 
@@ -140,6 +146,7 @@ def staged_folder(
                     shutil.rmtree(replaced, ignore_errors=True)
                     target.rename(replaced)
                 unfinished.rename(target)
+            shutil.rmtree(kept_folder(out), ignore_errors=True)
         finally:
             if replaced.exists() and not target.exists():
                 replaced.rename(target)

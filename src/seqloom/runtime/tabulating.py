@@ -1,7 +1,7 @@
 """Results as new columns beside the table that their texts came from."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, tee
+from itertools import chain, count
 from typing import Any
 
 from seqloom.data.example import Example, mentions
@@ -11,7 +11,6 @@ from seqloom.errors import InputError
 from seqloom.runtime.model import Model
 from seqloom.runtime.tagger import unscored
 
-Predictor = Callable[[Iterable[Example]], Iterator[Any]]
 _Column = tuple[type, Callable[[Any], Any]]
 
 _COLUMNS: dict[str, dict[str, _Column]] = {
@@ -42,16 +41,23 @@ def as_table(examples: Iterator[Example]) -> Table:
     return Table(["id"] * with_ids + ["text"], rows)
 
 
-def with_results(table: Table, model: Model[Any], predict: Predictor) -> Sheet:
-    columns = _COLUMNS["multi-label" if model.info().get("multi_label") else model.task]
-    width = len(table.columns)
+def kind_of(model: Model[Any]) -> str:
+    return "multi-label" if model._manifest.multi_label else model.task
+
+
+def as_cells(kind: str, results: Iterable[Any]) -> list[list[Any]]:
+    return [[cell(result) for _, cell in _COLUMNS[kind].values()] for result in results]
+
+
+def with_results(table: Table, kind: str, answered: Iterable[tuple[Row, list[Any]]]) -> Sheet:
+    """`answered` has the table's rows, each with the cells of its result."""
+    columns, width = _COLUMNS[kind], len(table.columns)
 
     def rows() -> Iterator[list[Any]]:
-        ahead, behind = tee(table.rows)
-        for result, (example, values) in zip(predict(row.example for row in ahead), behind, strict=True):
+        for (example, values), cells in answered:
             if len(values) > width:
                 raise InputError(f"{example.place}: has cells past the last column, where the results go. Name it.")
-            yield [*values, *[None] * (width - len(values)), *(cell(result) for _, cell in columns.values())]
+            yield [*values, *[None] * (width - len(values)), *cells]
 
     # A table may hold an earlier model's results, which stay.
     endings = chain([""], (f"_{number}" for number in count(2)))

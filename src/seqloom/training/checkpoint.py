@@ -25,7 +25,7 @@ class Checkpoint:
 
     def __init__(self, path: Path | None, task: Task[Any], *, processes: int = 1) -> None:
         self._path = path
-        self._identity = {"seqloom's version": __version__, "the task": task.name}
+        self._identity: dict[str, Any] = {"seqloom's version": __version__, "the task": task.name}
         self._identity |= {f"the setting {name}": value for name, value in task.settings.to_dict(task.name).items()}
         self._identity |= _digests(task) | {"the number of processes": processes if processes > 1 else None}
 

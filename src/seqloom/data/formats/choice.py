@@ -61,6 +61,8 @@ def open_file(file: DataFile) -> Iterator[Example] | Table:
         )
     if name in ("excel", "parquet", "brat", "folders") and (file.path == STANDARD_INPUT or file.path.suffix == ".gz"):
         raise InputError(f"{file.name}: the {name} format cannot be piped in or gzipped. Give the plain file.")
+    if file.reject and name in ("conll", "excel", "brat", "folders"):
+        raise InputError(f"{file.name}: --rejects does not go with the {name} format. Leave it out, or convert this.")
     file.recognised["format"] = name
     return FORMATS[name].open(file)
 

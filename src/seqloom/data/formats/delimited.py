@@ -31,6 +31,7 @@ def open_records(file: DataFile) -> tuple[list[str], "_Records"]:
     file.recognised |= {"delimiter": _DELIMITERS[delimiter], **layout.describe()}
     lines = file.lines()
     above = list(islice(lines, layout.start))
+    file.check_bytes("".join(above), f"{file.name}:{layout.start}")
     # A space after each comma is part of the punctuation if the header has it too, and otherwise of the text.
     spaced = layout.header is not None and delimiter != "\t" and f"{delimiter} " in above[-1]
     return above, _Records(file, lines, layout, delimiter, spaced)
@@ -136,11 +137,16 @@ def _rows(records: _Records, file: DataFile) -> Iterator[Row]:
         blank = not any(map(str.strip, cells))
         if blank and len(cells) <= 1 < layout.width:
             continue  # an empty line is a row only in a table of one column
-        if not blank and (len(cells) < needed or any(map(str.strip, cells[layout.width :]))):
-            raise InputError(
-                f"{place}: found {counted(len(cells), 'cell')}, but the table has "
-                f"{counted(layout.width, 'column')}. Add what is missing, or put double quotes around a text that "
-                f"holds a {_DELIMITERS[records.delimiter]} or a line break."
-            )
+        try:
+            file.check_bytes(records.raw, place)
+            if not blank and (len(cells) < needed or any(map(str.strip, cells[layout.width :]))):
+                raise InputError(
+                    f"{place}: found {counted(len(cells), 'cell')}, but the table has "
+                    f"{counted(layout.width, 'column')}. Add what is missing, or put double quotes around a text that "
+                    f"holds a {_DELIMITERS[records.delimiter]} or a line break."
+                )
+        except InputError as error:
+            file.set_aside(error, records.raw)
+            continue
         if example := to_example(cells[: layout.width], layout, place, file):
             yield Row(example, cells[: layout.width])

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from seqloom.data.example import Example
-from seqloom.data.files import DataFile, reading_from
+from seqloom.data.files import DataFile, reading_from, suffix_of
 from seqloom.data.formats.fields import read_labels
 from seqloom.errors import InputError
 
 _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 NOT_ONE_TEXT = {".csv", ".tsv", ".json", ".jsonl", ".conll", ".conllu", ".xlsx", ".parquet", ".ann"}
+_SHARDS = {".csv", ".tsv", ".jsonl", ".parquet"}
 
 
 def files_in(folder: Path) -> Iterator[Path]:
@@ -23,8 +24,16 @@ def files_in(folder: Path) -> Iterator[Path]:
             yield from files_in(entry)
 
 
+def shards_in(folder: Path) -> list[Path]:
+    """The files of a folder that holds tables and nothing else, but for markers such as Spark's _SUCCESS."""
+    files = [path for path in files_in(folder) if not path.name.startswith("_")]
+    return files if all(suffix_of(path) in _SHARDS for path in files) else []
+
+
 def read_folders(folder: DataFile) -> Iterator[Example]:
-    for path in files_in(folder.path):
+    paths = list(files_in(folder.path))
+    for number, path in enumerate(paths):
+        folder.share_read = number / len(paths)
         file, relative = DataFile(path, folder.reading), path.relative_to(folder.path)
         classes = relative.parts[:-1]
         if file.suffix in NOT_ONE_TEXT and (classes or not folder.task):

@@ -18,14 +18,23 @@ _LONGEST_LITERAL = len(r"\ud83d\ude00")
 def read_values(file: DataFile) -> Iterator[tuple[str, Any]]:
     """Each row with its place."""
     first = file.first_line()
-    return _spread_values(file) if first.startswith("[") or first == "{" else _line_values(file)
+    if not (first.startswith("[") or first == "{"):
+        return _line_values(file)
+    if file.reject:
+        raise InputError(f"{file.name}: --rejects needs each row on a line of its own. Save it as JSON Lines.")
+    return _spread_values(file)
 
 
 def _line_values(file: DataFile) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(file.lines(), 1):
         if not line.isspace():
-            place = f"{file.name}:{number}"
-            yield place, line_value(line, place)
+            try:
+                file.check_bytes(line, place := f"{file.name}:{number}")
+                value = line_value(line, place)
+            except InputError as error:
+                file.set_aside(error, line)
+            else:
+                yield place, value
 
 
 def line_value(line: str, place: str) -> Any:

@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from seqloom.data.example import Example
 from seqloom.data.files import DataFile
 from seqloom.data.formats.fields import read_labels
+from seqloom.errors import InputError
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)[ \t]*")
 
 
 def read_text(file: DataFile) -> Iterator[Example]:
     for number, line in enumerate(file.lines(), 1):
-        yield Example(line.rstrip("\r\n"), f"{file.name}:{number}")
+        try:
+            file.check_bytes(line, place := f"{file.name}:{number}")
+        except InputError as error:
+            file.set_aside(error, line)
+        else:
+            yield Example(line.rstrip("\r\n"), place)
 
 
 def read_fasttext(file: DataFile) -> Iterator[Example]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from seqloom.data.files import DataFile, reading_from
-from seqloom.data.formats.rows import row_to_example
+from seqloom.data.formats.rows import read_row
 from seqloom.data.formats.tables import Row, Table
 from seqloom.data.limits import LONGEST_RECORD, check_expansion, too_long
 from seqloom.errors import InputError, cause_of, require_extra
@@ -51,9 +51,10 @@ def library_errors(file: DataFile) -> Iterator[None]:
 
 def _rows(source: Any, file: DataFile, stack: ExitStack) -> Iterator[Row]:
     with stack, library_errors(file):
-        batches = source.iter_batches(_BATCH_ROWS, use_threads=False)
+        batches, total = source.iter_batches(_BATCH_ROWS, use_threads=False), source.metadata.num_rows
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
-            if example := row_to_example(row, place := f"{file.name}:{number}", file):
+            file.share_read = number / total
+            if example := read_row(row, place := f"{file.name}:{number}", file):
                 if len(example.text) > LONGEST_RECORD:
                     raise too_long(place)
                 yield Row(example, list(row.values()))

@@ -32,8 +32,16 @@ _BOTH_KEYS = "'spans', nor 'tokens' with 'tags'"
 
 def read_json(file: DataFile) -> Iterator[Example]:
     for place, row in read_values(file):
-        if example := row_to_example(row, place, file):
+        if example := read_row(row, place, file):
             yield example
+
+
+def read_row(row: Any, place: str, file: DataFile) -> Example | None:
+    try:
+        return row_to_example(row, place, file)
+    except InputError as error:
+        file.set_aside(error, row)
+        return None
 
 
 def row_to_example(row: Any, place: str, origin: Origin) -> Example | None:

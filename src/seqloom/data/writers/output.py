@@ -1,6 +1,7 @@
 """Text files as we write them: UTF-8, gzipped if their name says so."""
 
 import gzip
+import io
 import json
 import re
 from pathlib import Path
@@ -11,9 +12,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def open_text(path: Path) -> TextIO:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    # Without the time in it, the same rows give the same bytes.
+    binary: Any = gzip.GzipFile(path, "wb", 6, mtime=0) if path.suffix.lower() == ".gz" else path.open("wb")
     # A lone surrogate comes out as \udXXX, which is also how JSON writes it.
-    return opener(path, "wt", encoding="utf-8", errors="backslashreplace", newline="")
+    return io.TextIOWrapper(binary, "utf-8", "backslashreplace", newline="")
 
 
 def json_line(value: Any) -> str:

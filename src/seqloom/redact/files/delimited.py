@@ -10,6 +10,7 @@ from seqloom.redact.files.records import Cell, Record, TextContainer
 class Delimited(TextContainer):
     name = "csv"
     suffixes = (".csv", ".tsv")
+    drops_rows = True
 
     def read(self) -> Iterator[Record]:
         if not self.file.first_line():
@@ -26,13 +27,18 @@ class Delimited(TextContainer):
             if not any(map(str.strip, cells)) and len(cells) != layout.width:
                 yield Record(place, {}, (rows.raw, []))
                 continue
-            # With a cell too few or too many, part of a text may stand in a column that is not scanned.
-            if len(cells) != layout.width:
-                raise InputError(
-                    f"{place}: found {counted(len(cells), 'cell')}, but the table has {counted(layout.width, 'column')}"
-                    ". Give each row every cell, with double quotes around a text that holds a line break or a "
-                    "delimiter."
-                )
+            try:
+                self.file.check_bytes(rows.raw, place)
+                # With a cell too few or too many, part of a text may stand in a column that is not scanned.
+                if len(cells) != layout.width:
+                    raise InputError(
+                        f"{place}: found {counted(len(cells), 'cell')}, but the table has "
+                        f"{counted(layout.width, 'column')}. Give each row every cell, with double quotes around a "
+                        "text that holds a line break or a delimiter."
+                    )
+            except InputError as error:
+                self.file.set_aside(error, rows.raw)
+                continue
             extents, texts = list(self._extents(rows.raw, cells)), sorted(set(layout.texts))
             yield Record(
                 place,

@@ -18,16 +18,17 @@ _MOST_NAMED = 100
 class JsonLines(TextContainer):
     name = "jsonl"
     suffixes = (".jsonl", ".ndjson", ".json")
+    drops_rows = True
 
     def read(self) -> Iterator[Record]:
         first = self.file.first_line()
         if first.startswith("[") or first == "{":
             raise InputError(f"{self.file.name}: this is not JSON Lines. Write one whole object on each line.")
-        for number, line in enumerate(self.file.lines(), 1):
-            place = f"{self.file.name}:{number}"
-            yield Record(place, {}, (line, [])) if line.isspace() else self._record(place, line)
+        return self.by_line(self._record)
 
     def _record(self, place: str, line: str) -> Record:
+        if line.isspace():
+            return Record(place, {}, (line, []))
         row, reading = line_value(line, place), self.wanted.reading
         if not isinstance(row, dict):
             raise InputError(f'{place}: found {type(row).__name__}, expected an object such as {{"text": "..."}}.')

@@ -20,21 +20,23 @@ class Parquet(Container):
     name = "parquet"
     suffixes = (".parquet", ".pq")
     is_binary = True
+    drops_rows = True
 
     def read(self) -> Iterator[Record]:
         with ExitStack() as stack:
             source = open_source(self.file, stack)
-            names, number = source.schema_arrow.names, 0
+            names, number, total = source.schema_arrow.names, 0, source.metadata.num_rows
             keys, wanted = self._text_columns(source.schema_arrow), self.positions(names, self.file.name)
             self.note_columns(name for name in names if name not in keys)
             with library_errors(self.file):
                 for batch in source.iter_batches(_BATCH_ROWS, use_threads=False):
-                    for values in zip(*map(_values, batch.columns), strict=True):
+                    for index, values in enumerate(zip(*map(_values, batch.columns), strict=True)):
                         row, number = dict(zip(names, values, strict=True)), number + 1
+                        self.file.share_read = number / total
                         yield Record(
                             f"{self.file.name}:{number}",
                             {key: Cell(row[key] or "", _NULL if row[key] is None else None) for key in keys},
-                            batch,
+                            (batch, index),
                             rest=[str(value) for name, value in row.items() if name not in keys],
                             fields={column: as_text(values[at]) for column, at in wanted.items()},
                             id=as_text(row["id"]) if "id" in row and "id" not in keys else None,
@@ -55,6 +57,13 @@ class Parquet(Container):
                 raise InputError(f"{name}: the column '{key}' holds {kind}, not text. Cast it to strings, or drop it.")
         return keys
 
+    def as_given(self, record: Record) -> Any:
+        batch, index = record.own
+        return {
+            name: _values(column.slice(index, 1))[0]
+            for name, column in zip(batch.schema.names, batch.columns, strict=True)
+        }
+
     def write(self, records: Iterable[Record], out: Path | None) -> None:
         with ExitStack() as stack:
             source = open_source(self.file, stack)
@@ -66,9 +75,12 @@ class Parquet(Container):
             writer = stack.enter_context(
                 ParquetWriter(str(out), schema, compression=packing.replace("UNCOMPRESSED", "NONE"))
             )
-            for _, group in groupby(records, key=lambda record: id(record.own)):
+            for _, group in groupby(records, key=lambda record: id(record.own[0])):
                 own = list(group)
-                columns = own[0].own.columns
+                batch = own[0].own[0]
+                if len(own) < len(batch):
+                    batch = pyarrow.concat_batches([batch.slice(record.own[1], 1) for record in own])
+                columns = batch.columns
                 for key in own[0].cells:
                     cells, at = (record.cells[key] for record in own), schema.names.index(key)
                     texts = [None if stored == _NULL else text for text, stored in cells]

@@ -38,9 +38,11 @@ class WholeText(_Plain):
 
 
 class Lines(_Plain):
+    drops_rows = True
+
     def read(self) -> Iterator[Record]:
         refuse_columns(self.file.name, self.wanted)
-        return (_record(f"{self.file.name}:{number}", line) for number, line in enumerate(self.file.lines(), 1))
+        return self.by_line(_record)
 
 
 class GivenTexts(_Plain):
@@ -71,7 +73,8 @@ class Folder(Container):
         self.unscanned["the names of the files and folders"] = None
         if hidden := sum(path.is_file() for path in self.file.path.rglob("*")) - len(self.names):
             self.unscanned[f"{counted(hidden, 'hidden file')}, which stayed behind"] = None
-        for name in self.names:
+        for number, name in enumerate(self.names):
+            self.file.share_read = number / len(self.names)
             file = DataFile(self.file.path / name, self.wanted.reading)
             if file.suffix in NOT_ONE_TEXT:
                 raise InputError(f"{file.name}: in a folder each file is one text, and this is not. Redact it alone.")

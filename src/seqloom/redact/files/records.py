@@ -4,13 +4,13 @@ import gzip
 import io
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from seqloom.data.files import BYTE_ORDER_MARK, DataFile
+from seqloom.data.files import BYTE_ORDER_MARK, DataFile, Reject
 from seqloom.data.formats.fields import find_field
 from seqloom.data.reading import Reading
 from seqloom.errors import InputError, offer
@@ -20,6 +20,7 @@ class Wanted(NamedTuple):
     reading: Reading
     columns: Sequence[str] = ()
     """Those to read besides the texts."""
+    reject: Reject | None = None
 
 
 class Cell(NamedTuple):
@@ -46,9 +47,15 @@ class Container(ABC):
     """Vaults hold this."""
     suffixes: ClassVar[tuple[str, ...]] = ()
     is_binary: ClassVar[bool] = False
+    drops_rows: ClassVar[bool] = False
+    """Whether `write` leaves out what it is not given, so that a bad row can be rejected."""
 
     def __init__(self, file: DataFile, wanted: Wanted) -> None:
-        self.file, self.wanted = file, wanted
+        if wanted.reject and not self.drops_rows:
+            raise InputError(
+                f"{file.name}: --rejects needs CSV, JSON Lines, Parquet or --format lines. Leave it out for this."
+            )
+        self.file, self.wanted, file.reject = file, wanted, wanted.reject
         self.unscanned: dict[str, None] = {}
         """What goes through unread, in order. It is whole once the records have been read."""
 
@@ -57,7 +64,11 @@ class Container(ABC):
 
     @abstractmethod
     def write(self, records: Iterable[Record], out: Path | None) -> None:
-        """`records` are those of `read`, all of them and in order. With no `out`, to standard output."""
+        """`records` are those of `read`, in order. With no `out`, to standard output."""
+
+    def as_given(self, record: Record) -> Any:
+        """For the file of rejects, if it `drops_rows`."""
+        raise NotImplementedError
 
     def note_columns(self, names: Iterable[str], sheet: str = "") -> None:
         where = f" of sheet '{sheet}'" * bool(sheet)
@@ -81,6 +92,20 @@ class Container(ABC):
 class TextContainer(Container):
     @abstractmethod
     def written(self, records: Iterable[Record]) -> Iterator[str]: ...
+
+    def by_line(self, read: Callable[[str, str], Record]) -> Iterator[Record]:
+        """`read` takes a line's place, and the line."""
+        for number, line in enumerate(self.file.lines(), 1):
+            try:
+                self.file.check_bytes(line, place := f"{self.file.name}:{number}")
+                record = read(place, line)
+            except InputError as error:
+                self.file.set_aside(error, line)
+            else:
+                yield record
+
+    def as_given(self, record: Record) -> Any:
+        return "".join(self.written([record]))
 
     def write(self, records: Iterable[Record], out: Path | None) -> None:
         if out is None:

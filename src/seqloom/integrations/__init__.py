@@ -1,0 +1,1 @@
+"""seqloom inside other libraries. Each module needs its library."""

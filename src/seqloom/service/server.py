@@ -1,0 +1,54 @@
+"""The socket, and Uvicorn on it."""
+
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from seqloom.errors import InputError
+from seqloom.service.gate import is_loopback
+from seqloom.service.limits import Limits
+
+_MAKE_ONE = 'To make one: python -c "import secrets; print(secrets.token_hex())"'
+
+
+def check_token(token: bytes, host: str) -> None:
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"--host {host}: other machines could reach this, so it needs a token. Set SEQLOOM_TOKEN, or give "
+            f"--token-file. {_MAKE_ONE}"
+        )
+    if not all(32 < byte < 127 for byte in token):
+        raise InputError(f"The token goes in a header, so it must be ASCII with no spaces. {_MAKE_ONE}")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, UnicodeError, TypeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{host}:{port}: cannot listen: {cause}. Choose another --port or --host.") from error
+
+
+def run(app: ASGIApp, listener: socket.socket, limits: Limits, on_ready: Callable[[], None]) -> None:
+    """Until SIGTERM or Ctrl-C, and then until the requests in flight are answered."""
+    # An access log would hold whatever a client put in a URL.
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_keep_alive=75,  # longer than a proxy's usual minute, or it may send on a connection as it closes
+        timeout_graceful_shutdown=limits.seconds,
+    )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again when it is done, which would make a clean stop look like a failure.
+    signal.signal(signal.SIGTERM, server.handle_exit)
+    # asyncio turns Nagle's delay off only for sockets that name their protocol. Connections inherit this.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    on_ready()
+    server.run([listener])
