@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 from openpyxl import Workbook
@@ -113,3 +114,22 @@ def write_workbook(path, **sheets):
             sheet.append(row)
     book.save(path)
     return path
+
+
+def write_notes(path, count, first=0):
+    """In the format that the name says. Each has a name and a phone number."""
+    rows = [
+        {"id": str(first + at), "text": f"{row['text']}, 電話09{first + at:08}"}
+        for at, row in enumerate(entity_rows(count, seed=first))
+    ]
+    path = Path(path)
+    path.parent.mkdir(exist_ok=True)
+    if path.suffix == ".parquet":
+        import pyarrow.parquet
+
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    elif path.suffix == ".csv":
+        path.write_text("id,text\n" + "".join(f'{row["id"]},"{row["text"]}"\n' for row in rows), encoding="utf-8")
+    else:
+        write_rows(path, rows)
+    return rows

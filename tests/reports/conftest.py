@@ -1,19 +1,8 @@
-import shutil
 from contextlib import contextmanager
 
 import pytest
 
 HOSTILE = "</script><img src=x onerror=alert(1)><b>'\"%{x}"
-
-
-@pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if (program := shutil.which("chromium") or shutil.which("google-chrome")) is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 
 
 @pytest.fixture

@@ -1,0 +1,53 @@
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+from tests.reports.conftest import HOSTILE
+from tests.service.conftest import TOKEN
+
+
+@contextmanager
+def opened(browser, client, text):
+    """On a phone's screen."""
+    page, faults, requests = browser.new_page(viewport={"width": 375, "height": 700}), [], []
+    page.on("pageerror", faults.append)
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(str(client.base_url))
+    page.fill("#text", text)
+
+    def press(name):
+        page.get_by_role("button", name=name).click()
+        expect(page.get_by_role("button", name=name)).to_be_enabled(timeout=60_000)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert page.locator("img, b").count() == 0
+        return page.locator("#result").text_content()
+
+    yield page, press
+    assert (faults, [url for url in requests if not url.startswith(str(client.base_url))]) == ([], [])
+    page.close()
+
+
+def test_spans_and_redaction(browser, tagging, tagger):
+    text = f"😀 we saw Ada in 台北 {HOSTILE} 0912345678"
+    with opened(browser, tagging, text) as (page, press):
+        assert press("Find spans").startswith(text)
+        marks = [(mark.text_content(), mark.get_attribute("data-label")) for mark in page.locator("mark").all()]
+        assert marks == [(span.text, span.label) for span in tagger.predict(text).spans]
+        assert ("台北", "LOC") in marks
+        redacted = press("Redact")
+        assert ("[PHONE_1]" in redacted, "Ada" in redacted) == (True, False)
+
+
+def test_classes_behind_a_token(browser, classifying):
+    with opened(browser, classifying, "we saw soup") as (page, press):
+        assert press("Classify") == ""
+        assert "token is missing" in page.locator("#error").text_content()
+        page.fill("#token", TOKEN)
+        assert press("Classify").startswith("food")
+        assert page.locator("meter").count() == 3
+
+
+def test_a_language_model(browser, writing):
+    with opened(browser, writing, "the ") as (_, press):
+        assert press("Score").startswith("Perplexity")
+        assert len(press("Write on")) > 100
