@@ -16,6 +16,8 @@ PARTS = {
     "audits": "redaction:audits",
     "redaction-speed": "redaction:speed",
     "redaction-memory": "redaction:memory",
+    "service": "service:service",
+    "job": "job:job",
     "training": "cost:training",
     "gpu": "hardware:gpu",
     "torchrun": "hardware:torchrun",
