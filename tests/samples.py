@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ TINY = {"vectors": "none", "width": 24, "window": 24, "epochs": 3, "batch_tokens
 TINY |= {"threads": 1, "quiet": True}
 QUICK = TINY | {"encoder": "bag"}
 """For tests in which the encoder plays no part. This one exports soonest."""
+
+GLOO_ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
 
 NAMES = {"PER": ["Ada", "Omar Reyes", "Li Wei Chen", "王小明"], "LOC": ["Oslo", "New York", "台北", "广州"]}
 FILLER = ["we", "saw", "the", "in", "and", "today", "went", "我們", "去", ",", "42"]

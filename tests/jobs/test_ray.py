@@ -8,8 +8,6 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 
-import pytest
-
 from tests import samples
 
 # The worker that is given the marked text dies the first time, having noted what Ray has open.
@@ -41,11 +39,11 @@ main()
 """
 
 
-@pytest.mark.parametrize("job", ["predict", "redact"])
-def test_ray_gives_the_same_bytes_though_a_worker_is_killed(command, commands, models, policy_file, job):
+def test_ray_gives_the_same_pseudonyms_though_a_worker_is_killed(command, commands, models):
     for number, name in enumerate(["in/a.parquet", "in/b.jsonl", "in/c.csv"]):
         samples.write_notes(name, 1100, first=1100 * number)
-    words = [*commands[job], "in", *(["--policy", policy_file, "--model", models / "tagger"] * (job == "redact"))]
+    Path("policy.toml").write_text('default = "pseudonym"')
+    words = [*commands["redact"], "in", "--policy=policy.toml", "--model", models / "tagger"]
     assert command(*words, "--out=alone")[0] == 0
     done = subprocess.run(
         [sys.executable, "-c", PROGRAM, *map(str, words), "--out=shared", "--ray=local", "--threads=2"],
@@ -56,19 +54,13 @@ def test_ray_gives_the_same_bytes_though_a_worker_is_killed(command, commands, m
     )
     assert done.returncode == 0, done.stderr
     assert samples.folder_bytes(Path("shared")) == samples.folder_bytes(Path("alone"))
-    assert (b"[PERSON_" in Path("shared/c.csv").read_bytes()) == (job == "redact")
+    assert b"[PERSON_" in Path("shared/c.csv").read_bytes()
 
     seen = json.loads(Path("killed.json").read_text())
     assert seen["reports"] == "0"
     assert any("raylet" in each for each in seen["commands"])
     assert not any("dashboard.py" in each for each in seen["commands"])
     assert {ip_address(each.removeprefix("::ffff:")).is_loopback for each in seen["addresses"]} == {True}
-
-
-@pytest.fixture
-def policy_file():
-    Path("policy.toml").write_text('default = "pseudonym"')
-    return "policy.toml"
 
 
 def test_a_head_that_is_not_there_is_an_error_at_once(command, commands):

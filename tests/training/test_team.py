@@ -58,7 +58,7 @@ def launched(tmp_path_factory, vectors_folder):
     done = subprocess.run(
         [*torchrun, "program.py", json.dumps(samples.TINY), vectors_folder],
         cwd=folder,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"},
+        env=os.environ | samples.GLOO_ON_LOOPBACK,
         capture_output=True,
         encoding="utf-8",
         timeout=600,

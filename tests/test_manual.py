@@ -1,0 +1,109 @@
+"""Every command in the README and the docs, on small files, with tiny settings and stand-ins for the hub's models."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests import samples
+from tests.distillation.conftest import cache, hub_encoder, hub_tagger  # noqa: F401
+from tests.service.conftest import serving
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# .ci/run and .ci/wheel do these.
+SETTING_UP = re.compile(r"make |(\S*python -m )?(pip|venv) ")
+TINY = 'vectors = "none"\nencoder = "bag"\nwidth = 16\nepochs = 1\nbatch_tokens = 100\nlearning_rate = 0.02\n'
+
+
+def commands_in(page):
+    blocks = re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    lines = [line for kind, block in blocks for line in block.splitlines() if kind == "sh" or line.startswith("$ ")]
+    return [line for line in (line.removeprefix("$ ") for line in lines) if not SETTING_UP.match(line)]
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch, tagger, classifier):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("seqloom.training.loop.LEAST_STEPS", 8)
+    monkeypatch.setattr("seqloom.training.labelled._LEAST_TAUGHT_BATCHES", 8)
+    entities, classes = samples.entity_rows(60), samples.class_rows(60)
+    samples.write_rows(Path("labelled.jsonl"), entities)
+    shutil.copy(ROOT / "examples/travel.jsonl", "notes.jsonl")
+    for name in ("train", "dev", "test", "more", "few"):
+        sentences = (
+            f"we O\nsaw O\n{who} B-PER\nin O\nOslo B-LOC\n{n} O\n\n" for n, who in enumerate(["Ada", "Omar"] * 9)
+        )
+        Path(f"{name}.conll").write_text("".join(sentences))
+    for name in ("news", "notes", "plays", "other", "unlabelled"):
+        Path(f"{name}.txt").write_text("".join(f"{row['text']}\n" for row in entities), encoding="utf-8")
+    table = "text,label\n" + "".join(f'"{row["text"]}",{row["label"]}\n' for row in classes)
+    Path("exports").mkdir()
+    for name in ("reviews.csv", "tickets.csv", "may.csv", "june.csv", "notes.csv", "exports/a.csv"):
+        Path(name).write_text(table.replace("text", "note", "notes" in name or "exports" in name), encoding="utf-8")
+    samples.write_rows(Path("more.jsonl"), classes)
+    sheet = [["text", "subject", "body", "label"], *([*[row["text"]] * 3, row["label"]] for row in classes)]
+    for name in ("new.xlsx", "tickets.xlsx"):
+        samples.write_workbook(Path(name), first=sheet)
+    Path("export.json").write_text(json.dumps(entities))
+    Path("ours.toml").write_text("threshold = 0.2")
+    Path("tiny.toml").write_text(TINY)
+    tagger.save("ner")
+    classifier.save("topics")
+
+
+def shrunk(words):
+    if words[0] == "train":
+        words = [*words, "--epochs=1", "--overwrite"] + ["--config=tiny.toml"] * ("--init" not in words)
+        return words + ["--encoder=rnn"] * (words[1] == "lm" and "--encoder" not in words)
+    if words[0] == "compare":
+        return [*words, "--encoders=bag", "--set=vectors=none", "--set=epochs=1"]
+    if words[0] == "tour":  # which has its own tests
+        return ["tour", "1", *(word for word in words[1:] if word not in ("6", "7"))]
+    return words + ["--overwrite"] * ("--out" in words)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
+def test_the_commands_run(page, workplace, command, run, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
+    stand_ins = {"dslim/bert-base-NER": hub_tagger, "FacebookAI/roberta-base": hub_encoder, "auto": vectors_folder}
+    lines = commands_in(page)
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        program, *words = (str(stand_ins.get(word, word)) for word in shlex.split(line, comments=True))
+        if program == "seqloom" and words[0] == "serve":
+            with serving(*words[1:], "--port=0") as client:
+                if following.startswith("curl"):
+                    _, url, _, header, _, body = shlex.split(following)
+                    answer = client.post(url.partition("/")[2], content=body, headers=[header.split(": ")])
+                    assert answer.json()["results"][0]["spans"]
+        elif program == "seqloom" and "--ray" in words:
+            done = run(*shrunk(words), env=os.environ | {"RAY_AUTH_TOKEN": "a token for this test alone"})
+            assert done.returncode == 0, done.stderr
+            on_ray = samples.folder_bytes(out := Path(words[words.index("--out") + 1]))
+            assert command(*shrunk(words[: words.index("--ray")]))[0] == 0
+            assert samples.folder_bytes(out) == on_ray
+        elif program == "seqloom":
+            status, _, message = command(*shrunk(words))
+            assert status == 0, f"{line}\n{message}"
+        elif program == "torchrun":
+            at = words.index("train")
+            launcher = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1", *words[:at]]
+            subprocess.run([*launcher, *shrunk(words[at:])], env=os.environ | samples.GLOO_ON_LOOPBACK, check=True)
+        elif program != "curl":
+            subprocess.run(line.replace("python", shlex.quote(sys.executable)), shell=True, check=True)
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {"", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)}
+
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {path}#{anchor}"
