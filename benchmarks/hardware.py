@@ -2,7 +2,6 @@
 
 import sys
 import time
-from statistics import fmean
 from tempfile import TemporaryFile
 
 import torch
@@ -72,13 +71,13 @@ def _tokens_a_second(task, device: str, threads: int) -> float:
 
 
 def torchrun(bench: Bench) -> Table:
-    table = [["Corpus", "Processes", "Test score", "Seconds an epoch", "Against one"]]
-    for name, settings, score in (("conll2003", {"preset": "fast"}, "f1"), ("trec", {}, "accuracy")):
-        ways = {count: bench.seeds(name, 3, **settings, processes=count) for count in (1, 2)}
-        for count, runs in ways.items():
+    table = [["Corpus", "Processes", "Test score", "Seconds an epoch", "Times faster"]]
+    for name, seeds, score in (("conll2003", 1, "f1"), ("banking77", 3, "accuracy")):
+        seconds = [_epoch_seconds(bench.train(name, preset="fast", epochs=3, processes=count)) for count in (1, 2)]
+        for count, own in enumerate(seconds, 1):
+            runs = bench.seeds(name, seeds, preset="fast", processes=count)
             scores = [100 * getattr(bench.open(run).evaluate(bench.splits(name).test), score) for run in runs]
-            seconds, alone = (fmean(map(_epoch_seconds, each)) for each in (runs, ways[1]))
-            table.append([name, str(count), spread(scores), f"{seconds:.1f}", f"{alone / seconds:.2f}"])
+            table.append([name, str(count), spread(scores), f"{own:.1f}", f"{seconds[0] / own:.2f}"])
     return table
 
 

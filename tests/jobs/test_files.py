@@ -22,6 +22,7 @@ def test_each_shard_gets_what_it_would_alone(command, commands, job):
     for number, name in enumerate(SHARDS):
         samples.write_notes(name, 30, first=100 * number)
     Path("in/_SUCCESS").touch()
+    Path("in/b.jsonl.manifest.json").touch()
     Path("in/empty.jsonl").touch()
     assert command(*commands[job], "in", "--out=folder")[0] == command(*commands[job], *SHARDS, "--out=listed")[0] == 0
     for name in SHARDS:
@@ -64,6 +65,7 @@ def test_tables_join_only_if_their_columns_agree(command, commands):
         ("predict", ["a.csv", "b.csv", "--out=."], "is or lies inside this"),
         ("redact", ["a.csv", "b.csv"], "Name a folder"),
         ("redact", ["a.csv", "b.csv", "--out=out.csv"], "a folder's name"),
+        ("redact", ["a.csv", "b.csv", "--out=out", "--rejects=out/bad.jsonl"], "lies inside the output"),
         ("redact", ["a.csv", "--rejects=bad.csv"], "End the name in .jsonl"),
         ("redact", ["a.csv", "--format=text", "--rejects=bad.jsonl"], "--rejects needs CSV"),
         ("redact", ["a.csv", "--format=jsonl", "--out=o.jsonl", "--rejects=bad.jsonl"], "every row is bad"),

@@ -41,7 +41,11 @@ def test_generated_text_is_streamed(writing, character_model):
     with writing.stream("POST", "/generate", json=options) as response:
         assert response.headers["transfer-encoding"] == "chunked"
         assert "".join(response.iter_text()) == character_model.generate(**options)
-    for wrong, cause in (({"max_tokens": 5000}, "limit of 4,096"), ({"stop": [""]}, "empty string")):
+    for wrong, cause in (
+        ({"max_tokens": 5000}, "limit of 4,096"),
+        ({"stop": [""]}, "empty string"),
+        ({"prompt": "a" * 20_001}, "prompt"),
+    ):
         response = writing.post("/generate", json=wrong)
         assert (response.status_code, cause in response.json()["detail"]) == (422, True)
 
@@ -57,6 +61,7 @@ def test_generated_text_is_streamed(writing, character_model):
         ("/predict", '{"texts": ["Ada"], "min_score": NaN}', 422, "min_score"),
         ("/redact", '{"texts": ["Ada"], "policy": "x"}', 422, "policy: Extra"),
         ("/redact", '{"texts": ["Ada', 422, "JSON"),
+        ("/redact", '{"texts": ["Ada 台北"]}'.encode("cp950"), 422, "UTF-8"),
         ("/embed", '{"texts": ["Ada"], "layer": 9}', 422, "no layer 9"),
         ("/embed", json.dumps({"texts": ["Ada " * 5001]}), 422, "20,000 characters"),
         ("/generate", '{"prompt": "Ada"}', 422, "Serve a language model"),

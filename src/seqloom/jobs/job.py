@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
 
 from seqloom.data.files import DataFile, Reject, suffix_of
+from seqloom.data.formats.folders import MANIFEST_ENDING
 from seqloom.data.writers.output import json_line, open_text
 from seqloom.display.terminal import printable, warn
 from seqloom.errors import InputError, counted, writing
@@ -71,12 +72,13 @@ class Plan:
             raise InputError("--resume: only a job that reads files and writes --out can go on. Name both.")
         if self.rejects and suffix_of(self.rejects) not in (".jsonl", ".ndjson", ".json"):
             raise InputError(f"{self.rejects}: --rejects writes JSON Lines. End the name in .jsonl.")
-        if self.rejects and self.out and self.rejects.resolve() == manifest_path(self.out).resolve():
-            raise InputError(f"{self.rejects}: the manifest goes here. Choose another --rejects.")
+        taken = [self.out, manifest_path(self.out)] if self.out else []
+        if self.rejects and any(self.rejects.resolve().is_relative_to(path.resolve()) for path in taken):
+            raise InputError(f"{self.rejects}: this is or lies inside the output. Choose another --rejects.")
 
 
 def manifest_path(out: Path) -> Path:
-    return Path(f"{out.resolve() if out.name in ('', '..') else out}.manifest.json")
+    return Path(f"{out.resolve() if out.name in ('', '..') else out}{MANIFEST_ENDING}")
 
 
 def describe_model(model: Model[Any]) -> dict[str, str]:
@@ -97,8 +99,9 @@ class Job:
         if plan.out and plan.inputs.are_files:
             self._manifest = stack.enter_context(staged_file(manifest_path(plan.out), overwrite=True, inputs=protected))
         if plan.rejects:
-            others = [*protected, *filter(None, [plan.out])]
-            stage = staged_file(plan.rejects, overwrite=plan.overwrite, inputs=others, flag="--rejects", private=True)
+            stage = staged_file(
+                plan.rejects, overwrite=plan.overwrite, inputs=protected, flag="--rejects", private=True
+            )
             self._rejects = stack.enter_context(open_text(stack.enter_context(stage)))
 
     @property
@@ -207,7 +210,12 @@ def running(plan: Plan, protected: list[Path]) -> Iterator[Job]:
     """To be entered while the output is staged. `protected` are the paths that no output may replace."""
     with ExitStack() as stack:
         job = Job(plan, stack, protected)
-        yield job
+        try:
+            yield job
+        except KeyboardInterrupt:
+            if plan.out and plan.inputs.are_files:
+                print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
+            raise
         job.finish()
     if rejected := job.counts["rejected"]:
         warn(f"Left out {counted(rejected, 'bad row')}: see {printable(str(plan.rejects))}.")

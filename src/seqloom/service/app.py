@@ -42,6 +42,7 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
     quiet: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
     app = FastAPI(title="seqloom", version=__version__, docs_url=None, redoc_url=None, telemetry=quiet)
     app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(400, lambda *_: _json({"detail": "The body cannot be read. Send JSON in UTF-8."}, 422))
     app.add_exception_handler(InputError, lambda _, error: _json({"detail": str(error)}, 422))
     metrics = Metrics()
     batcher = Batcher(threads, metrics.batches.observe)
@@ -90,6 +91,8 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
             raise HTTPException(422, f"This model's task is '{model.task}'. Serve a language model to generate.")
         if body.max_tokens > (most := limits.generated_tokens):
             raise HTTPException(422, f"max_tokens: over the limit of {most:,}. Ask for fewer, and go on from those.")
+        if len(body.prompt) > (most := limits.prompt_characters):
+            raise HTTPException(422, f"prompt: over the limit of {most:,} characters. Send its end alone.")
         stream = model.open_stream()
         pieces = stream.generate(**body.model_dump(exclude={"prompt"}))
         stream.feed(body.prompt)

@@ -8,16 +8,19 @@ from seqloom.data.files import DataFile, reading_from, suffix_of
 from seqloom.data.formats.fields import read_labels
 from seqloom.errors import InputError
 
+MANIFEST_ENDING = ".manifest.json"
 _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 NOT_ONE_TEXT = {".csv", ".tsv", ".json", ".jsonl", ".conll", ".conllu", ".xlsx", ".parquet", ".ann"}
 _SHARDS = {".csv", ".tsv", ".jsonl", ".parquet"}
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """At any depth, by name, without what is hidden or a file browser left behind."""
+    """At any depth, by name, without what is hidden, or what a file browser or a job left behind."""
     with reading_from(str(folder)):
         entries = sorted(entry for entry in folder.iterdir() if entry.name[0] != "." and entry.name not in _LITTER)
     for entry in entries:
+        if entry.name.endswith(MANIFEST_ENDING):
+            continue
         if not entry.is_dir():
             yield entry
         elif not folder.resolve().is_relative_to(entry.resolve()):  # else a link that leads back up
