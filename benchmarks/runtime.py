@@ -94,8 +94,8 @@ def latency(bench: Bench) -> Table:
     tools = bench.load(_CORPUS).predict, spacy_ner.load_small()
     ours, theirs = (median(column) for column in zip(*([_seconds(tool, text) for tool in tools] for text in short)))  # noqa: B905
 
-    # spaCy imports every installed plug-in, and should not pay for ours.
-    peer = "import runpy, sys, types; sys.modules['seqloom.integrations.spacy'] = types.SimpleNamespace(_Entities=0); "
+    # spaCy imports every installed plug-in, and should not pay for ours or Presidio's.
+    peer = "import catalogue, runpy, sys; catalogue.Registry.get_entry_points = lambda _: {}; "
     peer += f"%s runpy.run_module('{spacy_ner.__name__}', run_name='__main__')"
     commands = (
         ["-m", "seqloom", "predict", bench.train(_CORPUS).folder, one_line, "--threads", bench.threads],

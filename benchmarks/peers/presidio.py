@@ -1,4 +1,4 @@
-"""Presidio's analyzer as it comes: English, spaCy's large model, and every recognizer.
+"""Presidio's analyzer: English, spaCy's large model, and every recognizer.
 
 Run as a module, it prints the spans in each row of a JSON Lines file.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 import spacy
 import tldextract
 from presidio_analyzer import AnalyzerEngine, BatchAnalyzerEngine
+from presidio_analyzer.nlp_engine import NlpEngineProvider
 
 _MODEL = "en_core_web_lg"
 
@@ -20,7 +21,10 @@ def load() -> Callable[[list[str], int], list[list]]:
         sys.exit(f"This part needs spaCy's large model: {sys.executable} -m spacy download {_MODEL}")
     # Its e-mail recognizer would otherwise fetch a list of domains.
     tldextract.extract = tldextract.TLDExtract(suffix_list_urls=())
-    engine = BatchAnalyzerEngine(AnalyzerEngine())
+    provider = NlpEngineProvider()
+    # By default it drops organisations, and so most hospitals.
+    provider.nlp_configuration["ner_model_configuration"]["labels_to_ignore"].remove("ORGANIZATION")
+    engine = BatchAnalyzerEngine(AnalyzerEngine(nlp_engine=provider.create_engine()))
     return lambda texts, batch_size: engine.analyze_iterator(texts, "en", batch_size=batch_size)
 
 

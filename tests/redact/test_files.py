@@ -189,7 +189,7 @@ def test_a_missing_or_wrong_key_writes_nothing(vaulted, redact, command, monkeyp
         redact("a.csv", "--vault", "v", "--out", "c.csv"),
     ):
         assert (status, printed, message in messages) == (2, "", True)
-    assert (names_here(), Path("v").read_bytes()) == (["a.csv", "b.csv", "v"], before)
+    assert (names_here(), Path("v").read_bytes()) == (["a.csv", "b.csv", "b.csv.manifest.json", "v"], before)
 
 
 @pytest.mark.parametrize(
