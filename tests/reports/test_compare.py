@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score
 
 import seqloom
 from seqloom import InputError
+from seqloom.pages import charts
 from seqloom.reports.compare import contest, scoring
 from seqloom.reports.compare.candidates import plan
 from seqloom.reports.compare.outcomes import Limits, Outcome, Run, Verdict
@@ -174,3 +175,9 @@ def test_faults_are_found_before_any_training(options, message):
     with pytest.raises(InputError, match=message):
         seqloom.compare("classify", ROWS, out="r", **samples.TINY | options)
     assert not list(Path().iterdir())
+
+
+def test_the_names_of_points_that_crowd_go_to_different_sides():
+    crowd = [charts.Point(name, 1000 + at, 90, 88, 92, "all") for at, name in enumerate(["gru", "lstm", "rnn"])]
+    [drawn] = charts.points("", [*crowd, charts.Point("bag", 9000, 80, 78, 82, "all")], {"all": ""}, x="", y="").data
+    assert len(set(drawn["textposition"][:3])) == 3

@@ -91,9 +91,37 @@ def lines(
     return Chart(title, data, layout, 320 + 10 * len(data), least_width=named * (70 + 15 * len(data[0]["x"])))
 
 
+def _sides(items: Sequence[Point]) -> dict[Point, str]:
+    """For each name, the side of its point where it covers least, on a plot of about a small screen's pixels."""
+
+    def pixels(values: list[float], size: int) -> list[float]:
+        return [size * (value - min(values)) / (max(values) - min(values) or 1) for value in values]
+
+    xs = pixels([math.log(max(each.x, 1e-9)) for each in items], 550)
+    ys = pixels([value for each in items for value in (each.y, each.low, each.high)], 300)[::3]
+    boxes, sides = [(x, y, 6.0, 6.0) for x, y in zip(xs, ys, strict=True)], {}  # a middle, and half of each side
+
+    def covered(box: tuple[float, ...]) -> float:
+        return sum(
+            max(box[2] + width - abs(box[0] - x), 0) * max(box[3] + height - abs(box[1] - y), 0)
+            for x, y, width, height in boxes
+        )
+
+    for each, x, y in zip(items, xs, ys, strict=True):
+        half = 3.5 * len(each.name)
+        choices = {
+            f"{level} {side}": (x + across * (half + 7), y + 14 * up, half, 7.0)
+            for side, across in (("right", 1), ("left", -1), ("center", 0))
+            for level, up in (("middle", 0), ("top", 1), ("bottom", -1))
+        }
+        sides[each] = min(choices, key=lambda side: covered(choices[side]))
+        boxes.append(choices[sides[each]])
+    return sides
+
+
 def points(title: str, items: Sequence[Point], colours: Mapping[str, str], *, x: str, y: str) -> Chart:
     """With an interval each, over a logarithmic axis. `colours` are by group."""
-    data = []
+    data, sides = [], _sides(items)
     for group, colour in colours.items():
         if own := [each for each in items if each.group == group]:
             reach = {"array": _numbers(p.high - p.y for p in own), "arrayminus": _numbers(p.y - p.low for p in own)}
@@ -104,14 +132,14 @@ def points(title: str, items: Sequence[Point], colours: Mapping[str, str], *, x:
                     "y": _numbers(each.y for each in own),
                     "text": [_plain(each.name) for each in own],
                     "mode": "markers+text",
-                    "textposition": "top center",
+                    "textposition": [sides[each] for each in own],
                     "textfont": {"color": "#1c2128"},
                     "cliponaxis": False,
                     "marker": {"size": 11, "color": colour},
                     "error_y": reach | {"color": colour, "thickness": 1, "width": 3},
                 }
             )
-    layout = {"xaxis": _axis(x, type="log", minorloglabels="complete"), "yaxis": _axis(y), "showlegend": True}
+    layout = {"xaxis": _axis(x, type="log", minorloglabels="complete", nticks=6), "yaxis": _axis(y), "showlegend": True}
     return Chart(title, data, layout, height=440)
 
 
