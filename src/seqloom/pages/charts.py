@@ -109,9 +109,11 @@ def _sides(items: Sequence[Point]) -> dict[Point, str]:
 
     for each, x, y in zip(items, xs, ys, strict=True):
         half = 3.5 * len(each.name)
+        nearest = min((other for other in xs if other != x), key=lambda other: abs(other - x), default=x)
+        crowded = 0 < nearest - x < 2 * half
         choices = {
             f"{level} {side}": (x + across * (half + 7), y + 14 * up, half, 7.0)
-            for side, across in (("right", 1), ("left", -1), ("center", 0))
+            for side, across in [("left", -1)] * crowded + [("right", 1), ("left", -1), ("center", 0)]
             for level, up in (("middle", 0), ("top", 1), ("bottom", -1))
         }
         sides[each] = min(choices, key=lambda side: covered(choices[side]))
