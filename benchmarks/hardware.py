@@ -71,13 +71,13 @@ def _tokens_a_second(task, device: str, threads: int) -> float:
 
 
 def torchrun(bench: Bench) -> Table:
-    table = [["Corpus", "Processes", "Test score", "Seconds an epoch", "Times faster"]]
-    for name, seeds, score in (("conll2003", 1, "f1"), ("banking77", 3, "accuracy")):
-        seconds = [_epoch_seconds(bench.train(name, preset="fast", epochs=3, processes=count)) for count in (1, 2)]
-        for count, own in enumerate(seconds, 1):
-            runs = bench.seeds(name, seeds, preset="fast", processes=count)
-            scores = [100 * getattr(bench.open(run).evaluate(bench.splits(name).test), score) for run in runs]
-            table.append([name, str(count), spread(scores), f"{own:.1f}", f"{seconds[0] / own:.2f}"])
+    table = [["Corpus", "Processes", "Test accuracy", "Seconds an epoch", "Times faster"]]
+    name = "banking77"
+    seconds = [_epoch_seconds(bench.train(name, preset="fast", epochs=3, processes=count)) for count in (1, 2)]
+    for count, own in enumerate(seconds, 1):
+        runs = bench.seeds(name, 3, preset="fast", processes=count)
+        scores = [100 * bench.open(run).evaluate(bench.splits(name).test).accuracy for run in runs]
+        table.append([name, str(count), spread(scores), f"{own:.1f}", f"{seconds[0] / own:.2f}"])
     return table
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 # No test may reach the hub, or pass only because of what was once downloaded. Set before anything imports its client.
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["HF_HUB_CACHE"] = str(Path(__file__).with_name("no-downloads"))
+# Tests run side by side, and an idle PyTorch thread would spin on another's core.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 import pytest
 from hypothesis import settings
