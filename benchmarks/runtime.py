@@ -1,5 +1,6 @@
 """Where prediction spends its time, what a second core gains, and how soon the first result comes."""
 
+import compileall
 import cProfile
 import pstats
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import time
 from statistics import median
 
+import seqloom
 from benchmarks.bench import Bench, timed
 from benchmarks.corpora import as_raw_text
 from benchmarks.page import Table
@@ -94,6 +96,8 @@ def latency(bench: Bench) -> Table:
     tools = bench.load(_CORPUS).predict, spacy_ner.load_small()
     ours, theirs = (median(column) for column in zip(*([_seconds(tool, text) for tool in tools] for text in short)))  # noqa: B905
 
+    # pip compiled spaCy as it installed it. An editable install is not compiled, and may be forbidden to cache that.
+    compileall.compile_dir(seqloom.__path__[0], quiet=1)
     # spaCy imports every installed plug-in, and should not pay for ours or Presidio's.
     peer = "import catalogue, runpy, sys; catalogue.Registry.get_entry_points = lambda _: {}; "
     peer += f"%s runpy.run_module('{spacy_ner.__name__}', run_name='__main__')"
