@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -18,6 +19,8 @@ from tests import samples
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
+# Exporting a model makes millions of objects, and by default the collector would walk PyTorch's again and again.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +55,7 @@ def softmax_tagger():
 
 @pytest.fixture(scope="session")
 def word_tagger():
-    return seqloom.train("tag", samples.part_of_speech_rows(200), **samples.TINY)
+    return seqloom.train("tag", samples.part_of_speech_rows(200), layers=1, **samples.TINY)
 
 
 @pytest.fixture(scope="session")

@@ -93,11 +93,11 @@ def test_the_command_its_page_and_the_command_that_it_prints(command, view, tmp_
         samples.write_rows(Path(name), rows)
     flags = ["--vectors", "none", "--epochs", 2, "--set", "width=16", "--set", "dev_share=0.3", "--threads", 1]
     status, printed, _ = command(
-        "compare", "classify", "a b.jsonl", "--encoders", "cnn,bag", "--test", "test.jsonl", "--out", "r", *flags
+        "compare", "classify", "a b.jsonl", "--encoders", "ffn,bag", "--test", "test.jsonl", "--out", "r", *flags
     )
     results = json.loads(Path("r/results.json").read_bytes())
     assert (status, sorted(path.name for path in Path("r").iterdir())) == (0, ["best", "report.html", "results.json"])
-    assert [each["encoder"] for each in results["candidates"]] == ["bag", "cnn"]
+    assert [each["encoder"] for each in results["candidates"]] == ["bag", "ffn"]
     assert f"Use {results['recommended']}" in printed
     assert results["test"]["accuracy"] == seqloom.load("r/best").evaluate("test.jsonl").accuracy
     [chosen] = (each for each in results["candidates"] if each["name"] == results["recommended"])

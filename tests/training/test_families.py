@@ -13,13 +13,16 @@ from tests.samples import TINY
 pytestmark = pytest.mark.filterwarnings("ignore::seqloom.TrainingWarning")
 
 BITES = [{"text": "狗咬人", "label": "ordinary"}, {"text": "人咬狗", "label": "news"}]
+SHALLOW = {"cnn": {"layers": 2}, "attention": {"layers": 1}}
+"""Exporting takes seconds a layer, and tests/nn exports these at their full depth."""
 POOLING = dict(zip(ENCODERS, cycle(["mean", "attention", "last", "max"]), strict=False))
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_all_but_the_bag_learn_who_bit_whom(encoder):
     settings = TINY | {"ngrams": False, "context_features": False, "pooling": POOLING[encoder], "epochs": 2}
-    model = seqloom.train("classify", BITES * 8, dev=BITES, encoder=encoder, **settings | {"learning_rate": 0.01})
+    settings |= {"learning_rate": 0.01} | SHALLOW.get(encoder, {})
+    model = seqloom.train("classify", BITES * 8, dev=BITES, encoder=encoder, **settings)
     first, second = model.predict(BITES)
     if encoder == "bag":
         assert first.scores == pytest.approx(second.scores, abs=1e-6)
@@ -35,7 +38,7 @@ def test_the_bag_tells_them_apart_by_its_ngrams():
 
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_each_learns_to_tag(encoder):
-    settings = TINY | {"epochs": 2, "adversarial": 0}
+    settings = TINY | {"epochs": 2, "adversarial": 0} | SHALLOW.get(encoder, {})
     model = seqloom.train("tag", samples.entity_rows(200), encoder=encoder, **settings)
     assert model.evaluate(samples.entity_rows(10, seed=1, length=40)).f1 > 0.95
 

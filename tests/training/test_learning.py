@@ -45,7 +45,7 @@ def test_long_texts_that_annotate_only_some_types_do_not_teach_that_others_are_a
         kind = "LOC" if number % 4 else "PER"
         row |= {"spans": [span for span in row["spans"] if span["label"] == kind], "annotated": [kind]}
     rows.append({"text": "we Oslo", "spans": [[3, 5, "LOC"], [3, 4, "PER"]]})
-    model = seqloom.train("tag", rows, dev=samples.entity_rows(30, seed=1), **TINY)
+    model = seqloom.train("tag", rows, dev=samples.entity_rows(30, seed=1), layers=1, **TINY)
     assert model.evaluate(samples.entity_rows(50, seed=2)).labels["PER"].recall > 0.9
     messages = capsys.readouterr().err
     assert "cut a word or number: 1, at row 41" in messages

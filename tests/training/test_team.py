@@ -20,7 +20,7 @@ from seqloom.training.loop import Loop
 
 rank, settings, report = int(os.environ["RANK"]), json.loads(sys.argv[1]), {}
 tagger = seqloom.train("tag", "tag.jsonl", out="tagger", vectors=sys.argv[2], freeze=False, frozen_epochs=1,
-                       **{key: value for key, value in settings.items() if key != "vectors"})
+                       layers=1, **{key: value for key, value in settings.items() if key != "vectors"})
 report["fingerprint"] = tagger.info()["fingerprint"]
 
 for name, options in {"seed": {"seed": rank}, "teacher": {"teacher": "tagger"}}.items():
