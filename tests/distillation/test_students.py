@@ -11,6 +11,7 @@ from seqloom.data.example import Example
 from seqloom.data.findings import Findings
 from seqloom.data.reading import Reading
 from seqloom.training.distillation import cache, hub, panel
+from seqloom.training.distillation.labels import Renaming
 from seqloom.training.distillation.pool import make_pool, read_unlabelled
 from seqloom.training.loop import Loop
 from tests import samples
@@ -145,6 +146,12 @@ def test_a_plain_encoder_is_fitted_on_its_top_layers_and_labels_variations(hub_e
         assert not any("embeddings" in name for name in file.keys())  # noqa: SIM118
 
 
+def test_a_mapping_for_a_ready_teacher_leaves_a_fitted_one_alone():
+    renaming, ours = Renaming({"LOC": "GPE"}), ["GPE", "LOC"]
+    assert renaming.names(SimpleNamespace(labels=["LOC"], seconds_to_fit=0.0), ours) == ["GPE"]
+    assert renaming.names(SimpleNamespace(labels=ours, seconds_to_fit=2.5), ours) == ours
+
+
 def test_unlabelled_text_is_cut_into_sentences_without_repeats_or_dev_texts():
     rows = [
         {"text": "Mr. Li left the U.S. Army. He came back! 你好。「再見！」好"},
@@ -156,7 +163,9 @@ def test_unlabelled_text_is_cut_into_sentences_without_repeats_or_dev_texts():
     assert {example.text for example in pool} == expected
 
 
-def test_what_cannot_work_is_refused_before_the_teacher_begins(hub_tagger, hub_encoder, classifier, word_tagger, asked):
+def test_what_cannot_work_is_refused_before_the_teacher_begins(
+    hub_tagger, hub_encoder, classifier, word_tagger, asked, cache
+):
     rows, text = samples.entity_rows(30), [{"text": "Ada went"}]
     for task, data, options, message in [
         ("tag", None, {}, "nothing to train on"),
@@ -172,7 +181,11 @@ def test_what_cannot_work_is_refused_before_the_teacher_begins(hub_tagger, hub_e
         ("tag", rows, {"teacher": hub_tagger, "teacher_labels": {"GPE": "LOC"}}, "no label 'GPE'.*LOC, PER"),
         ("tag", rows, {"teacher": hub_tagger, "unlabelled": texts_of(rows)}, "every text in it is in the labelled"),
         ("tag", rows, {"teacher": hub_tagger, "unlabelled": [{"text": " "}]}, "empty"),
+        ("tag", rows, {"teacher": [hub_encoder, word_tagger]}, "a tag for each word"),
+        ("tag", rows, {"teacher": [hub_encoder, hub_tagger], "teacher_labels": {"LOC": "GPE"}}, "ner: its labels do"),
+        ("tag", rows, {"teacher": hub_encoder, "teacher_labels": {"GPE": "LOC"}}, "learns your own labels"),
     ]:
         with pytest.raises(seqloom.InputError, match=message):
             seqloom.train(task, data, **options, **samples.QUICK)
     assert not asked
+    assert not list(cache.rglob("fitted-*"))

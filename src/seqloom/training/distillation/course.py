@@ -107,27 +107,29 @@ class Course:
         return pool
 
     def _panel(self, first: LabelledTask[Any] | None, dev: Corpus | None) -> Panel:
-        renaming, openings = (
-            Renaming(self.teaching.labels),
-            [self._open(each, first) for each in self.teaching.teachers],
-        )
-        teachers = [opening() for opening in openings]
-        renaming.check_used(teachers)
-        for teacher in teachers:
-            _check_kind(teacher, first or teachers[0])
-        if first is not None:
-            return Panel(teachers, renaming, first.labels, self.kind.name, self.reporter)
+        renaming = Renaming(self.teaching.labels)
+        opened = [self._open(source, first) for source in self.teaching.teachers]
+        ready = [each for each in opened if isinstance(each, Teacher)]
+        renaming.check_used(ready)
+        labels = self._labels_from(ready[0], renaming, dev) if first is None else first.labels
+        for teacher in ready:
+            _check_kind(teacher, first or ready[0])
+            renaming.matrix(teacher, labels, self.kind.name)  # refuses a mismatch before minutes go to fitting
+        teachers = [each if isinstance(each, Teacher) else each() for each in opened]
+        return Panel(teachers, renaming, labels, self.kind.name, self.reporter)
+
+    def _labels_from(self, teacher: Teacher, renaming: Renaming, dev: Corpus | None) -> list[str]:
+        """The student's labels, where there is no labelled training data."""
         old = list(self.init.manifest.labels) if isinstance(self.init, Parent) else []
         wanted = [] if dev is None else sorted(count_labels(dev.examples))
-        named = set(renaming.names(teachers[0], old + wanted)) - {""}
-        return Panel(teachers, renaming, old + sorted({*named, *wanted} - {*old}), self.kind.name, self.reporter)
+        named = set(renaming.names(teacher, old + wanted)) - {""}
+        return old + sorted({*named, *wanted} - {*old})
 
-    def _open(self, source: str, first: LabelledTask[Any] | None) -> Callable[[], Teacher]:
-        """Finds a teacher at once, and leaves any fitting for later."""
+    def _open(self, source: str, first: LabelledTask[Any] | None) -> Teacher | Callable[[], Teacher]:
+        """A ready teacher or, for a plain encoder, the work that will make one."""
         folder, task = locate(Path(source).expanduser()), self.kind.name
         if (folder / MANIFEST).exists():
-            own = own_teacher(folder, task, threads=self.threads)
-            return lambda: own
+            return own_teacher(folder, task, threads=self.threads)
         require_extra("A Hugging Face teacher", "teachers", ["transformers"])
         from seqloom.training.distillation.fitting import fit_teacher
         from seqloom.training.distillation.hub import HubTagger, HubTeacher
@@ -136,7 +138,7 @@ class Course:
         transformer = Transformer(source, task)
         if transformer.is_ready:
             transformer.load()
-            return lambda: (HubTagger if task == "tag" else HubTeacher)(transformer, self.device)
+            return (HubTagger if task == "tag" else HubTeacher)(transformer, self.device)
         if first is None:
             raise InputError(
                 f"--teacher {source}: a plain encoder must first be fitted to labels. Name a labelled file."

@@ -21,12 +21,18 @@ class Renaming:
 
     def names(self, teacher: Teacher, ours: Sequence[str]) -> list[str]:
         """Our name for each of the teacher's labels. Names that differ only in case need no mapping."""
+        if teacher.seconds_to_fit:  # it learned our own labels, so any mapping is meant for another teacher
+            return teacher.labels
         folded = {label.casefold(): label for label in ours}
         new = (self.changes.get(label, label) for label in teacher.labels)
         return [name if name in ours else folded.get(name.casefold(), name) for name in new]
 
-    def check_used(self, teachers: Sequence[Teacher]) -> None:
-        known = sorted({label for teacher in teachers for label in teacher.labels})
+    def check_used(self, ready: Sequence[Teacher]) -> None:
+        if not ready and (self.changes or self.lacking):
+            raise InputError(
+                "--teacher-label: a plain encoder learns your own labels, so none is mapped. Leave it out."
+            )
+        known = sorted({label for teacher in ready for label in teacher.labels})
         if stray := [old for old in self.changes if old not in known]:
             raise InputError(
                 f"--teacher-label {stray[0]}={self.changes[stray[0]]}: the teacher has no label '{stray[0]}'. "
