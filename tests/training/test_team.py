@@ -14,11 +14,23 @@ from tests import samples
 # One launch does everything, since starting PyTorch is most of the time.
 PROGRAM = """
 import json, os, sys
+import torch
 import seqloom
 from seqloom.cli import main
 from seqloom.training.loop import Loop
+from seqloom.training.team import join_team
 
-rank, settings, report = int(os.environ["RANK"]), json.loads(sys.argv[1]), {}
+rank, settings, report = int(os.environ["RANK"]), json.loads(sys.argv[1]), {"gradients": []}
+network = torch.nn.Sequential(torch.nn.Embedding(5, 1, padding_idx=0, sparse=True), torch.nn.Linear(1, 1))
+torch.nn.init.ones_(network[1].weight)
+learner = join_team().learner(network)
+with torch.autograd.profiler.profile() as profile:
+    for rows in json.loads(sys.argv[3]):
+        learner(lambda: network(torch.tensor(rows[rank])).sum()).backward()
+        report["gradients"].append([network[0].weight.grad.to_dense().ravel().tolist(), network[1].bias.grad.item()])
+        network.zero_grad()
+report["sent"] = [event.name for event in profile.function_events if event.name.startswith("gloo:")]
+
 tagger = seqloom.train("tag", "tag.jsonl", out="tagger", vectors=sys.argv[2], freeze=False, frozen_epochs=1,
                        layers=1, **{key: value for key, value in settings.items() if key != "vectors"})
 report["fingerprint"] = tagger.info()["fingerprint"]
@@ -43,6 +55,8 @@ sys.argv[1:] = ["train", "classify", "classify.jsonl", "--out=classifier", "--se
 sys.argv += ["--epochs=2"]
 main()
 """
+# The rows that each process looks up, step by step. Row 0 has no gradient.
+LOOKUPS = [([1, 2, 2], [2, 4]), ([3], [1, 2, 4, 4]), ([0], [3]), ([1], [0, 0]), ([0], [0])]
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +70,7 @@ def launched(tmp_path_factory, vectors_folder):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
     torchrun += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     done = subprocess.run(
-        [*torchrun, "program.py", json.dumps(samples.TINY), vectors_folder],
+        [*torchrun, "program.py", json.dumps(samples.TINY), vectors_folder, json.dumps(LOOKUPS)],
         cwd=folder,
         env=os.environ | samples.GLOO_ON_LOOPBACK,
         capture_output=True,
@@ -73,6 +87,18 @@ def test_one_model_is_written_and_every_process_gets_it(launched):
     assert {report["fingerprint"] for report in reports} == {seqloom.load(folder / "tagger").info()["fingerprint"]}
     assert done.stdout.count("Saved classifier") == 1
     assert "in 2 processes" in done.stderr
+    assert "FutureWarning" not in done.stderr
+
+
+def test_every_process_gets_the_mean_gradient(launched):
+    both = [first + second for first, second in LOOKUPS]
+    means = [[[0, *(rows.count(row) / 2 for row in range(1, 5))], len(rows) / 2] for rows in both]
+    assert [report["gradients"] for report in launched[2]] == [means, means]
+
+
+def test_gloo_is_given_nothing_sparse(launched):
+    for report in launched[2]:
+        assert set(report["sent"]) == {"gloo:all_reduce", "gloo:all_gather", "gloo:broadcast"}
 
 
 def test_the_scores_are_those_of_one_process(launched, tagger, classifier, character_model):

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, distributed, nn
+from torch.futures import Future
 from torch.nn.parallel import DistributedDataParallel
 
 from seqloom.errors import InputError
@@ -53,12 +54,40 @@ class _Distributed(Team):
         if not distributed.is_initialized():
             distributed.init_process_group("gloo")
             atexit.register(distributed.destroy_process_group)
-        # NCCL cannot add sparse gradients, so gloo serves GPUs too, whatever the calling program uses.
+        # Scores, models and rows travel by the CPU, so gloo serves GPUs too, whatever the calling program uses.
         self._group = distributed.new_group(backend="gloo")
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
 
     def learner(self, network: nn.Module) -> Callable[[Objective], Tensor]:
-        return DistributedDataParallel(_Learner(network), process_group=self._group, broadcast_buffers=False)
+        learner = DistributedDataParallel(_Learner(network), process_group=self._group)
+        learner.broadcast_buffers = False  # they never change
+        learner.register_comm_hook(None, lambda _, bucket: self._mean(bucket.buffer()))
+        return learner
+
+    def _mean(self, gradient: Tensor) -> Future[Tensor]:
+        gradient.div_(self.size)
+        if gradient.is_sparse:
+            # Gloo's own sparse sum can crash the process (PyTorch 2.13): its threads race to record the call's name.
+            own = gradient.coalesce()
+            rows, values = self._joined(own.indices()[0].cpu(), own.values().cpu())
+            gradient = torch.sparse_coo_tensor(rows[None], values, own.shape, device=own.device, check_invariants=False)
+        else:
+            distributed.all_reduce(gradient, group=self._group)
+        done: Future[Tensor] = Future()
+        done.set_result(gradient)
+        return done
+
+    def _joined(self, *columns: Tensor) -> list[Tensor]:
+        """Each column with the other processes', end to end. Gloo gathers only equal lengths, hence the padding."""
+        own = (len(columns[0]) if rank == self.rank else 0 for rank in range(self.size))
+        lengths = [int(length) for length in self.sum(*own)]
+        joined = []
+        for column in columns:
+            padded = torch.cat([column, column.new_zeros(max(lengths) - len(column), *column.shape[1:])])
+            parts = [torch.empty_like(padded) for _ in lengths]
+            distributed.all_gather(parts, padded, group=self._group)
+            joined.append(torch.cat([part[:length] for part, length in zip(parts, lengths, strict=True)]))
+        return joined
 
     def sum(self, *numbers: float) -> list[float]:
         totals = torch.tensor(numbers, dtype=torch.float64)
