@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 # No test may reach the hub, or pass only because of what was once downloaded. Set before anything imports its client.
@@ -21,6 +22,14 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 # Exporting a model makes millions of objects, and by default the collector would walk PyTorch's again and again.
 gc.set_threshold(100_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_operator_table():
+    """The exporter builds the same table for every graph, in a quarter of its time. Subprocesses still do."""
+    from torch.onnx._internal.exporter._registration import ONNXRegistry
+
+    ONNXRegistry.from_torchlib = staticmethod(cache(ONNXRegistry.from_torchlib))
 
 
 @pytest.fixture(scope="session")
