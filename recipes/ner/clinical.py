@@ -1,5 +1,6 @@
 """The real medical texts, and which of them are for training, for dev and for testing."""
 
+import csv
 import gzip
 import json
 from pathlib import Path
@@ -58,6 +59,12 @@ def documents(corpora: Path, name: str, split: str) -> list[Row]:
     path = corpora / FOLDER / ("en" if source.language == "en" else "zh") / f"{name}.jsonl.gz"
     with gzip.open(path, "rt", encoding="utf-8") as file:
         return [row for row in map(json.loads, file) if _split_of(row["id"], source) == split]
+
+
+def table(corpora: Path, name: str) -> list[dict[str, str]]:
+    """A list of names or terms."""
+    with gzip.open(corpora / FOLDER / "names" / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def _split_of(identity: str, source: Source) -> str | None:

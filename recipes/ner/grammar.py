@@ -1,4 +1,4 @@
-"""Generates marked texts. `python -m recipes.ner.grammar en [SECTION] [COUNT]` prints some.
+"""Generates marked texts. `python -m recipes.ner.grammar CORPORA en [SECTION] [COUNT]` prints some.
 
 Each folder in grammars/ is a language. Its files hold sections, each a line `## name` and then one alternative a line.
 A line that begins with // is a comment. In an alternative:
@@ -31,9 +31,9 @@ Choice = list[list["str | Choice"]]
 
 
 class Grammar:
-    def __init__(self, *, dev: bool, seed: int) -> None:
+    def __init__(self, corpora: Path, *, dev: bool, seed: int) -> None:
         self.random = random.Random(seed)
-        self._fillers = Fillers(self.random, dev=dev)
+        self._fillers = Fillers(corpora, self.random, dev=dev)
         lines: dict[str, list[str]] = defaultdict(list)
         for path in sorted(_FOLDER.glob("*/*.txt")):
             for line in path.read_text(encoding="utf-8").splitlines():
@@ -53,11 +53,13 @@ class Grammar:
             return "".join(self.random.choices(alphabet, k=int(name[1:])))
         full = name if "." in name else f"{language}.{name}"
         if full not in self._sections:
-            return self._fillers(name)
-        line = self.random.choice(self._sections[full])
+            return self._fillers(full.partition(".")[2])
+        return self.fill(full.partition(".")[0], self.random.choice(self._sections[full]))
+
+    def fill(self, language: str, line: str) -> str:
         if line not in self._parsed:
             self._parsed[line] = _parse(line)
-        return self._join(full.partition(".")[0], self._parsed[line][0])
+        return self._join(language, self._parsed[line][0])
 
     def _join(self, language: str, row: list["str | Choice"]) -> str:
         parts = []
@@ -96,6 +98,6 @@ def _parse(line: str) -> Choice:
 
 
 if __name__ == "__main__":
-    language, section, count = [*sys.argv[1:], *["en", "text", "20"][len(sys.argv) - 1 :]]
-    grammar = Grammar(dev=False, seed=random.randrange(2**32))
+    corpora, language, section, count = [*sys.argv[1:], *["en", "note", "20"][len(sys.argv) - 2 :]]
+    grammar = Grammar(Path(corpora), dev=False, seed=random.randrange(2**32))
     print(*(grammar.expand(language, section) for _ in range(int(count))), sep="\n---\n")

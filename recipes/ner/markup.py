@@ -1,6 +1,7 @@
 """Texts whose spans are marked in place, as in `Dr. [[PERSON:Lee]]`."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,3 +30,26 @@ def unmarked(marked: str) -> Row:
 def read_notes(path: Path) -> list[Row]:
     """A line of --- parts the texts."""
     return [unmarked(text.strip()) for text in path.read_text(encoding="utf-8").split("\n---\n")]
+
+
+def spliced(row: Row, changes: Iterable[tuple[int, int, Row]]) -> Row:
+    """With other rows in place of some stretches, which must not overlap. A span that one touches is lost."""
+    text, spans, at = "", [], 0
+
+    def add(source: Row, start: int, end: int) -> None:
+        nonlocal text
+        shift, inside = len(text) - start, (s for s in source["spans"] if start <= s["start"] and s["end"] <= end)
+        spans.extend(span | {"start": span["start"] + shift, "end": span["end"] + shift} for span in inside)
+        text += source["text"][start:end]
+
+    for start, end, new in sorted(changes, key=lambda change: change[0]):
+        add(row, at, start)
+        add(new, 0, len(new["text"]))
+        at = end
+    add(row, at, len(row["text"]))
+    return row | {"text": text, "spans": spans}
+
+
+def is_free(row: Row, start: int, end: int) -> bool:
+    """Whether a stretch neither touches a span nor adjoins one."""
+    return all(end < span["start"] or span["end"] < start for span in row["spans"])

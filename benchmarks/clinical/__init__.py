@@ -1,0 +1,1 @@
+"""De-identification on real medical prose: what goes needlessly, and what is planted and stays."""

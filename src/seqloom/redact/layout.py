@@ -1,0 +1,100 @@
+"""A note as if it had been typed on clean lines, one to a paragraph, with the way back to its own offsets.
+
+Everything that finds identifiers reads this, so wrapping, padding and invisible characters cannot change what goes.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import Counter
+
+from seqloom.redact.folding import HAN, fold
+from seqloom.text.tokens import is_unspaced
+
+_UNSEEN = "\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufe00-\ufe0f\ufeff"
+_PICTURES = "®™†‡\u2600-\u263f\u2643-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"  # but for the signs of sex
+_ESCAPE = r"\\n|\\[rt](?![a-z])|&nbsp;"  # as JSON and HTML leave them in a text
+_BLANK = rf"(?:[\s{_UNSEEN}{_PICTURES}]|{_ESCAPE})"
+_SPACED_OUT = rf"(?<=[{HAN}])(?<![{HAN}]{{2}})[ \u3000]{{1,4}}(?=[{HAN}](?![{HAN}]))"  # as in 病 歷 號
+_UNTIDY = re.compile(
+    rf"""(?=[\s{_UNSEEN}{_PICTURES}\\&\u0300-\u036f])
+    (?: (?P<spaced_out> {_SPACED_OUT} ) | (?![ ](?!{_BLANK})) {_BLANK}+ | (?P<accents> [\u0300-\u036f]+ ) )""",
+    re.VERBOSE,
+)
+_INVISIBLE = re.compile(f"[{_UNSEEN}]")
+_LINE_BREAK = re.compile(r"\r\n|\\r\\n|\\[nr]|[\n\r\v\f\x85\u2028\u2029]")
+_INSIDE_A_WORD = re.compile(r"(?<=\w[-‐‑–@/_])\w|(?<=\w)@\w|(?<=\d)[-/]\d")
+_FIGURES = re.compile(r"[^\w\n]*\d[\d\W]*")
+_LONGEST_FIGURES = 80
+_LEAST_CUT_LINES, _NEARLY_FULL = 4, 8
+
+
+class Layout:
+    def __init__(self, written: str) -> None:
+        self.written = written
+        self.wraps: list[int] = []
+        """The spaces that stand for a line break and nothing else, and so may lie inside a number."""
+        self._places, self._shifts = [0], [0]  # from each place in `text` on, `written` is so much further along
+        self._cut_at = _cut_width(written)
+        pieces, at = [], 0
+        for found in _UNTIDY.finditer(written):
+            start, end = found.span()
+            if found["accents"] and start > at:
+                start -= 1
+                new = unicodedata.normalize("NFC", written[start:end])[0]
+            else:
+                new = "" if found.lastgroup else self._gap(start, end)
+            place = start - self._shifts[-1]
+            if new == " " and _LINE_BREAK.fullmatch(found[0]):
+                self.wraps.append(place)
+            if end - start != len(new):
+                self._places.append(place + len(new))
+                self._shifts.append(end - place - len(new))
+            pieces += [written[at:start], new]
+            at = end
+        self.text = fold("".join(pieces) + written[at:])
+
+    def as_written(self, start: int, end: int) -> tuple[int, int]:
+        """The stretch of the note that one of `text` stands for."""
+        first, last = (at + self._shifts[bisect_right(self._places, at) - 1] for at in (start, end - 1))
+        last += 1
+        while "\u0300" <= self.written[last : last + 1] <= "\u036f":
+            last += 1
+        return first, last
+
+    def as_tidied(self, start: int, end: int) -> tuple[int, int]:
+        """The reverse of `as_written`."""
+        places = range(len(self.text))
+        first, last = (bisect_left(places, at, key=lambda own: self.as_written(own, own + 1)[0]) for at in (start, end))
+        return first, last
+
+    def _gap(self, start: int, end: int) -> str:
+        text = self.written
+        gap, before, after = _INVISIBLE.sub("", text[start:end]), text[max(start - 1, 0) : start], text[end : end + 1]
+        breaks = len(_LINE_BREAK.findall(gap))
+        if not gap or (breaks == 1 and text[start] == "\xad"):
+            return ""
+        if not breaks:  # figures that are padded apart are in columns, and make no one number
+            return "\t" if "\t" in gap or (len(gap) > 1 and before.isdigit() and after.isdigit()) else " "
+        line = text[max(start - _LONGEST_FIGURES, 0) : start].rpartition("\n")[2]
+        if breaks > 1 or (_FIGURES.fullmatch(line) and _FIGURES.fullmatch(text[end : end + _LONGEST_FIGURES].partition("\n")[0])):
+            return "\n"
+        if start and _INSIDE_A_WORD.match(text[max(start - 2, 0) : start] + text[end : end + 2], min(start, 2)):
+            return "" if _LINE_BREAK.match(gap) else " "
+        if not _LINE_BREAK.fullmatch(gap):
+            return " "
+        is_cut = self._cut_at and before.islower() and after.islower() and self._is_full(start)
+        return "" if is_cut or is_unspaced(before) or is_unspaced(after) else " "
+
+    def _is_full(self, end: int) -> bool:
+        return end >= self._cut_at and "\n" not in self.written[end - self._cut_at : end]
+
+
+def _cut_width(text: str) -> int:
+    """The length of the lines, if they were cut at that many characters with no regard for words; otherwise 0."""
+    if text.count("\n") < _LEAST_CUT_LINES:
+        return 0
+    lengths = Counter(map(len, text.splitlines()))
+    width = max(lengths)
+    nearly_full = sum(lengths[width - short] for short in range(1, _NEARLY_FULL + 1))
+    return width if lengths[width] >= _LEAST_CUT_LINES * (1 + nearly_full) else 0
