@@ -1,20 +1,25 @@
 """All the ways to find an identifier, brought together for each document."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from seqloom.data.example import Example
 from seqloom.errors import InputError
 from seqloom.redact.folding import fold, key_of
-from seqloom.redact.kinds import GIVEN, REPEAT, Finding
+from seqloom.redact.kinds import GIVEN, MODEL, REPEAT, SURE, Finding
+from seqloom.redact.layout import Layout
 from seqloom.redact.patterns import find_by_form
+from seqloom.redact.patterns.values import clinical_values
 from seqloom.redact.phrases import LONGEST_VALUE, Phrases
 from seqloom.redact.policy import Policy
+from seqloom.redact.rejoining import across_wraps, under_headings
 from seqloom.redact.repeats import REPEATED, Repeats
 from seqloom.redact.settling import settle
-from seqloom.redact.tagging import Suspicion
+from seqloom.redact.tagging import Suspected, Suspicion
 from seqloom.runtime.model import Model
+
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(slots=True, repr=False)
@@ -34,7 +39,7 @@ class Finder:
         self._taggers = [Suspicion(model, policy) for model in models]
         self._allowed, self._denied = Phrases[None](), Phrases[str]()
         for value in policy.allow:
-            self._allowed.add(value, None)
+            self._allowed.add(Layout(value).text, None)
         for kind, values in policy.deny.items():
             for number, value in enumerate(values, 1):
                 if not 2 <= len(key_of(value)) <= LONGEST_VALUE:
@@ -42,41 +47,50 @@ class Finder:
                         f"deny list for {kind}, entry {number}: an entry needs 2 to {LONGEST_VALUE} letters or digits, "
                         "or it would never be found. Mend it, or make it a pattern."
                     )
-                self._denied.add(value, kind)
+                self._denied.add(Layout(value).text, kind)
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[list[Finding]]]:
         """For each note of each document, the spans to replace."""
-        examples = [Example(note.text, document=str(at)) for at, notes in enumerate(documents) for note in notes]
-        folded = [fold(example.text) for example in examples]
-        suspected = [tagger(examples, folded, threshold) for tagger in self._taggers]
-        each_note = zip(folded, *suspected, strict=True)
+        layouts = [Layout(note.text) for notes in documents for note in notes]
+        owners = [str(at) for at, notes in enumerate(documents) for _ in notes]
+        each_note = zip(layouts, *(tagger(layouts, owners, threshold) for tagger in self._taggers), strict=True)
         return [self._in_document(notes, [next(each_note) for _ in notes]) for notes in documents]
 
     def _in_document(self, notes: Document, suspected: list[tuple[Any, ...]]) -> list[list[Finding]]:
         repeats, firsts = Repeats(), []
         for note in notes:
             for value, kind in note.known:
-                repeats.add(fold(value), kind, GIVEN)
-        for text, *by_tagger in suspected:
-            found = self._not_allowed(text, [*(each for own in by_tagger for each in own), *find_by_form(text)])
-            found += self._given(text)
-            firsts.append(found)
-            for start, end, kind, _, score in found:
-                if kind in REPEATED and not self._policy.keeps(kind):
-                    repeats.add(text[start:end], kind, REPEAT, score)
-        return [
-            settle(text, found + self._not_allowed(text, list(repeats.find(text))), self._policy)
-            for (text, *_), found in zip(suspected, firsts, strict=True)
-        ]
+                repeats.add(Layout(value).text, kind, GIVEN)
+        for layout, *by_tagger in suspected:
+            firsts.append(self._in_note(layout, by_tagger))
+            for start, end, kind, _, score in firsts[-1]:
+                if kind in REPEATED and score >= SURE and not self._policy.keeps(kind):
+                    repeats.add(layout.text[start:end], kind, REPEAT, score)
+        settled = []
+        for (layout, *by_tagger), found in zip(suspected, firsts, strict=True):
+            hints = set().union(*(own.hints for own in by_tagger)) if by_tagger else None
+            found += self._not_allowed(layout.text, list(repeats.find(layout.text, hints)))
+            spans = settle(layout.text, found, self._policy)
+            settled.append([Finding(*layout.as_written(each.start, each.end), *each[2:]) for each in spans])
+        return settled
 
-    def _given(self, text: str) -> Iterator[Finding]:
-        yield from (Finding(start, end, kind, GIVEN) for start, end, kind in self._denied.find(text))
+    def _in_note(self, layout: Layout, by_tagger: list[Suspected]) -> list[Finding]:
+        text, by_form = layout.text, find_by_form(layout.text)
+        found = [*by_form, *across_wraps(layout, by_form), *under_headings(layout)]
+        found += (each for own in by_tagger for each in own.findings)
+        found = self._not_allowed(text, _not_clinical(text, found)) + list(self._given(layout))
+        return [each for each in found if each.start < each.end]
+
+    def _given(self, layout: Layout) -> Iterator[Finding]:
+        yield from (Finding(start, end, kind, GIVEN) for start, end, kind in self._denied.find(layout.text))
         for kind, patterns in self._policy.patterns.items():
-            # RE2 reads UTF-8, which has no lone surrogates.
-            readable = text.encode(errors="replace").decode()
+            # A user's pattern may count on the layout. RE2 reads UTF-8, which has no lone surrogates.
+            written, tidied = (text.encode(errors="replace").decode() for text in (fold(layout.written), layout.text))
             for pattern in patterns:
-                spans = (found.span(pattern.groupindex.get("value", 0)) for found in pattern.finditer(readable))
-                yield from (Finding(start, end, kind, GIVEN) for start, end in spans if start < end)
+                value = pattern.groupindex.get("value", 0)
+                spans = [layout.as_tidied(*found.span(value)) for found in pattern.finditer(written) if found[value]]
+                spans += (found.span(value) for found in (pattern.finditer(tidied) if tidied != written else ()))
+                yield from (Finding(start, end, kind, GIVEN) for start, end in spans)
 
     def _not_allowed(self, text: str, findings: list[Finding]) -> list[Finding]:
         """The allow list frees what lies wholly inside one of its entries, unless the user said that it must go."""
@@ -84,3 +98,13 @@ class Finder:
         for start, end, _ in self._allowed.find(text) if findings else ():
             reach.update({at: max(end, reach.get(at, 0)) for at in range(start, end)})
         return [each for each in findings if each.source == GIVEN or reach.get(each.start, 0) < each.end]
+
+
+def _not_clinical(text: str, findings: list[Finding]) -> list[Finding]:
+    """A pattern that a label or a month's name makes certain is no clinical value."""
+    unsure = {each for each in findings if (each.source == MODEL or each.score < 1) and _DIGIT.search(text, *each[:2])}
+    inside = {at for start, end in (clinical_values(text) if unsure else ()) for at in range(start, end)}
+    if not inside:
+        return findings
+    spared = {each for each in unsure if all(digit.start() in inside for digit in _DIGIT.finditer(text, *each[:2]))}
+    return [each for each in findings if each not in spared or each.kind in ("PERSON", "FACILITY", "ADDRESS")]

@@ -9,6 +9,11 @@ KINDS = ("PERSON", *PLACES, "DATE", "YEAR", "TIME", "AGE", "OLD_AGE", "EMAIL", "
 # Where a finding came from. A later one is surer of its kind.
 MODEL, REPEAT, PATTERN, GIVEN = range(4)
 
+SURE = 0.8
+"""A finding with a lower score goes, but it does not spread, and nothing that looks real takes its place."""
+GUESS = 0.6
+"""The score of a form that other things have too, with no word beside it to tell."""
+
 
 class Finding(NamedTuple):
     start: int

@@ -35,6 +35,7 @@ class Layout:
         self.wraps: list[int] = []
         """The spaces that stand for a line break and nothing else, and so may lie inside a number."""
         self._places, self._shifts = [0], [0]  # from each place in `text` on, `written` is so much further along
+        self._ends: dict[int, int] = {}  # where what was written ends, for a character that stands for several
         self._cut_at = _cut_width(written)
         pieces, at = [], 0
         for found in _UNTIDY.finditer(written):
@@ -48,6 +49,7 @@ class Layout:
             if new == " " and _LINE_BREAK.fullmatch(found[0]):
                 self.wraps.append(place)
             if end - start != len(new):
+                self._ends |= {place: end} if new else {}
                 self._places.append(place + len(new))
                 self._shifts.append(end - place - len(new))
             pieces += [written[at:start], new]
@@ -56,17 +58,18 @@ class Layout:
 
     def as_written(self, start: int, end: int) -> tuple[int, int]:
         """The stretch of the note that one of `text` stands for."""
-        first, last = (at + self._shifts[bisect_right(self._places, at) - 1] for at in (start, end - 1))
-        last += 1
-        while "\u0300" <= self.written[last : last + 1] <= "\u036f":
-            last += 1
-        return first, last
+        return self._start(start), self._end(end - 1)
 
     def as_tidied(self, start: int, end: int) -> tuple[int, int]:
-        """The reverse of `as_written`."""
+        """The stretch of `text` that covers one of the note."""
         places = range(len(self.text))
-        first, last = (bisect_left(places, at, key=lambda own: self.as_written(own, own + 1)[0]) for at in (start, end))
-        return first, last
+        return bisect_right(places, start, key=self._end), bisect_left(places, end, key=self._start)
+
+    def _start(self, place: int) -> int:
+        return place + self._shifts[bisect_right(self._places, place) - 1]
+
+    def _end(self, place: int) -> int:
+        return self._ends.get(place) or self._start(place) + 1
 
     def _gap(self, start: int, end: int) -> str:
         text = self.written

@@ -1,15 +1,21 @@
-"""A name or a number that is known, or found once, is looked for throughout its document."""
+"""A name or a number that is known, or surely found once, is looked for throughout its document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from seqloom.redact.folding import HAN, is_chinese, words
-from seqloom.redact.kinds import NUMBERS, Finding
+from seqloom.redact.kinds import GIVEN, NUMBERS, Finding
 from seqloom.redact.phrases import Phrases
 
 REPEATED = frozenset(("PERSON", "GPE", "FACILITY", "ORG", *NUMBERS))
 
+_SUBJECT_OF = re.compile(
+    r"(?i)'s\b| (?:reports|reported|states|stated|denies|denied|says|said|presents|presented|complains|agrees|returns|"
+    r"feels|lives|called|asks|asked|wants|understands)\b"
+)
+_INSIDE_A_SENTENCE = re.compile(r"[a-z],? ")
+_BETWEEN_NAMES = ("", " ", ",", ", ", "-", "^", "_")
 _NAME_PART = re.compile(rf"[^\W\d_{HAN}]+|[{HAN}○◯●*]+")
 _DOUBLE_SURNAME = re.compile(
     "[歐欧]陽|欧阳|司[馬马徒]|上官|[諸诸]葛|[東东]方|夏侯|皇甫|慕容|令狐|尉[遲迟]|公[孫孙]|張[簡廖]|范姜"
@@ -33,9 +39,12 @@ class Repeats:
             if each.casefold() not in words("not-names"):
                 self._phrases.add(each, _Sought(kind, source, score, each))
 
-    def find(self, text: str) -> Iterator[Finding]:
-        for start, end, sought in self._phrases.find(text):
-            if not _is_another_word(text[start:end], sought.written):
+    def find(self, text: str, hints: Container[int] | None) -> Iterator[Finding]:
+        """`hints` are where a tagger, if there is one, saw even a slight chance of an identifier."""
+        found = list(self._phrases.find(text))
+        edges = ({start for start, *_ in found}, {end for _, end, _ in found})
+        for start, end, sought in found:
+            if (hints is not None and start in hints) or _is_the_same(text, start, end, sought, hints is not None, edges):
                 yield Finding(start, end, sought.kind, sought.source, sought.score)
 
 
@@ -56,12 +65,25 @@ def split_chinese(name: str) -> tuple[str, str]:
     return ("", name) if len(name) == 2 and name[0] not in words("surnames") else (name[:1], name[1:])
 
 
-def _is_another_word(found: str, written: str) -> bool:
-    """Mr. White has white cells, Ed went to the ED, and Alan is no "al. An"."""
-    if found == written or not found.isascii() or any(map(str.isdigit, found)):
-        return False
-    if written.isalpha() and not found.isalpha() and len(written) < 6:
+def _is_the_same(text: str, start: int, end: int, sought: _Sought, is_tagged: bool, edges: tuple[set[int], set[int]]) -> bool:
+    """Mr. White has white cells, Dr. He says that he is well, Ed went to the ED, and Alan is no "al. An"."""
+    found = text[start:end]
+    if is_chinese(found):  # two characters are as often a word
+        return len(found) > 2 or sought.source == GIVEN or not is_tagged
+    if any(map(str.isdigit, found)):
         return True
-    if found.islower() and not written.islower():
-        return len(found) == 2 or found in words("everyday")
-    return len(found) == 2 and found.isupper()
+    if not found.isalpha():
+        return not (sought.written.isalpha() and len(sought.written) < 6)
+    is_function_word = found.lower() in words("function-words")
+    if not (is_function_word or found.lower() in words("everyday")):
+        return len(found) > 2 or found == sought.written or found.istitle()
+    starts, ends = edges
+    if any(
+        (end + len(gap) in starts and text.startswith(gap, end)) or (start - len(gap) in ends and text.endswith(gap, 0, start))
+        for gap in _BETWEEN_NAMES
+    ):
+        return True
+    if is_function_word:
+        return False
+    is_set_off = found.istitle() and (sought.source == GIVEN or not is_tagged or _INSIDE_A_SENTENCE.search(text[max(start - 3, 0) : start]))
+    return bool(is_set_off or (sought.kind == "PERSON" and _SUBJECT_OF.match(text, end)))

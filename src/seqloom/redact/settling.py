@@ -13,20 +13,27 @@ from seqloom.redact.policy import Policy
 _PARTS_OF_ADDRESSES = ("ADDRESS", "GPE", "STATE", "COUNTRY")
 _MOST_PARTS = 8
 _GAP = re.compile(r"(?:\.?,)?[ \t]{0,4}(?:\r?\n[ \t]{0,8})?,? ?")
-_REGION = re.compile(r"[A-Z][A-Za-z]{1,20}(?: (?:of |and )?[A-Z][A-Za-z]{1,20}){0,3}")
+_REGION = re.compile(r"[A-Za-z]{2,21}(?: [A-Za-z]{2,21}){0,4}")
+_STATE_AFTER = re.compile(r"(?i), ((?:(?:new|north|south|west|rhode) )?[a-z]{2,14})\b(?!,| (?:and|or) (?-i:[A-Z]))")
 
 
 def refined(kind: str, text: str, start: int, end: int) -> str:
     """A tagger does not tell a state from a city, a year from a date, or one age from another. A policy does."""
     if kind == "GPE":
         value = text[start:end]
-        if value in words("state-codes") and text[max(start - 2, 0) : start] == ", ":
+        if value.upper() in words("state-codes") and text[max(start - 2, 0) : start] == ", ":
             return "STATE"
-        key = key_of(value.removeprefix("the "))
+        if (state := _STATE_AFTER.match(text, end)) and _is_a_state(state[1]):  # Lebanon, PA is a town
+            return kind
+        key = key_of(value.lower().removeprefix("the "))
         return "STATE" if key in keys("states") else "COUNTRY" if key in keys("countries") else kind
     if kind == "DATE" and len(set(without_year(text, start, end))) == 1:
         return "YEAR"
     return "OLD_AGE" if kind == "AGE" and is_old(text[start:end]) else kind
+
+
+def _is_a_state(name: str) -> bool:
+    return key_of(name) in keys("states") or (name.upper() in words("state-codes") and name.lower() not in words("function-words") or name in ("IN", "OR", "ME"))
 
 
 def settle(text: str, findings: list[Finding], policy: Policy) -> list[Finding]:
@@ -67,7 +74,7 @@ def _next_part(text: str, end: int, after: dict[int, int]) -> int:
         return after[beyond]
     region = _REGION.match(text, beyond)
     name = region[0] if region else ""
-    while name and key_of(name) not in keys("countries") and key_of(name) not in keys("states"):
+    while name and (name.lower() == "us" or (key_of(name) not in keys("countries") and key_of(name) not in keys("states"))) and name != "US":
         name = name.rpartition(" ")[0]
     return beyond + len(name) if name else end
 

@@ -2,17 +2,20 @@
 identifier, and not by the likeliest reading of the text."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.redact.folding import is_chinese, words
+from seqloom.redact.folding import fold, is_chinese, key_of, keys
 from seqloom.redact.kinds import KINDS, MODEL, Finding
-from seqloom.redact.patterns.dates import is_ratio
+from seqloom.redact.layout import Layout
+from seqloom.redact.patterns.dates import is_no_date
 from seqloom.redact.policy import Policy
 from seqloom.redact.settling import refined
 from seqloom.runtime.chunks import READ_AHEAD, chunked
+from seqloom.runtime.folder import BUILT_IN
 from seqloom.runtime.model import Model
 from seqloom.runtime.results import Tagged
 from seqloom.runtime.tagger import Tagger
@@ -23,7 +26,14 @@ from seqloom.text.windows import Indices, Mask
 
 _REFINED = ("GPE", "DATE", "AGE")
 _LONGEST_WORD = 64
-_BESIDE = 0.25  # of the threshold
+_BESIDE, _HINT = 0.25, 0.02  # of the threshold
+_EDGES = ",;:、。|/^_ \t\n"
+
+
+class Suspected(NamedTuple):
+    findings: list[Finding]
+    hints: set[int]
+    """Where each token starts that has even a slight chance."""
 
 
 class Suspicion:
@@ -41,15 +51,33 @@ class Suspicion:
                 f'as in {unknown[0]} = "PERSON". The kinds: {", ".join(KINDS)}.'
             )
         self._model, self._policy = model, policy
+        self._is_built_in = where.parent == BUILT_IN
         kinds = [policy.kind_of(label) or "" for label in model.labels]
         self._heeded = [at for at, kind in enumerate(kinds) if kind in _REFINED or not policy.keeps(kind)]
         self._kinds = [kinds[at] for at in self._heeded]
 
-    def __call__(self, examples: Sequence[Example], folded: Sequence[str], threshold: float) -> list[list[Finding]]:
-        found: list[list[Finding]] = []
+    def __call__(self, layouts: Sequence[Layout], documents: Sequence[str], threshold: float) -> list[Suspected]:
+        """Offsets are in the tidied texts. A user's own tagger may have learned from the layout, so it reads both."""
+        tidied = [layout.text for layout in layouts]
+        suspected = self._read(tidied, tidied, documents, threshold)
+        if not self._is_built_in and any(layout.text != layout.written for layout in layouts):
+            written = [layout.written for layout in layouts]
+            again = self._read(written, list(map(fold, written)), documents, threshold)
+            for layout, own, more in zip(layouts, suspected, again, strict=True):
+                own.findings.extend(Finding(*layout.as_tidied(*each[:2]), *each[2:]) for each in more.findings)
+        return suspected
+
+    def _read(self, texts: Sequence[str], folded: Sequence[str], documents: Sequence[str], threshold: float) -> list[Suspected]:
+        found: list[Suspected] = []
+        examples = (Example(text, document=document) for text, document in zip(texts, documents, strict=True))
         for chunk in chunked(examples, READ_AHEAD):
+            tokens, marginals = self._model._marginals(chunk)
+            hints: list[set[int]] = [set() for _ in chunk]
+            slight = np.flatnonzero(1 - marginals[:, -1] >= _HINT * threshold)
+            for owner, start in zip(tokens.owners[slight].tolist(), tokens.starts[slight].tolist(), strict=True):
+                hints[owner].add(start)
             own = folded[len(found) : len(found) + len(chunk)]
-            found += self._findings(*self._model._marginals(chunk), own, threshold)
+            found += map(Suspected, self._findings(tokens, marginals, own, threshold), hints)
         return found
 
     def _findings(
@@ -84,7 +112,7 @@ class Suspicion:
         value = text[start:end]
         if not any(map(str.isalnum, value)):
             return None
-        start, end = start + len(value) - len(value.lstrip(",;:、。 \n")), start + len(value.rstrip(",;:、。 \n"))
+        start, end = start + len(value) - len(value.lstrip(_EDGES)), start + len(value.rstrip(_EDGES))
         (_, likeliest), *others = sorted(zip(shares, self._kinds, strict=True), reverse=True)
         # Jordan may be a country, which stays, and yet be a person by more than the threshold.
         kinds = (
@@ -93,9 +121,9 @@ class Suspicion:
         kind = next((kind for kind in kinds if not self._policy.keeps(kind)), None) or refined(
             likeliest, text, start, end
         )
-        if kind != "PERSON" and set(text[start:end].split("/")) <= words("public-bodies"):
+        if kind != "PERSON" and set(map(key_of, text[start:end].split("/"))) <= keys("public-bodies"):
             return None
-        if kind == "DATE" and is_ratio(text, start, end):
+        if kind == "DATE" and is_no_date(text, start, end):
             return None
         if kind not in ("DATE", "YEAR", "TIME", "AGE", "OLD_AGE"):
             start, end = _whole_word(text, start, end)

@@ -52,15 +52,24 @@ UNITS = r"""
       | [UL] \b | % | ° | /[ ]?(?i: [mμud]?l | mm | cumm | hpf | min | hr | day | kg ) | [x×*][ ]?10
       | [㎎㎏㎖㎝㎜㎍元塊块圓萬万步顆颗粒錠片克升] | 毫[克升米] | 微克 | 公[克斤分里] | [單单]位 | [大千]卡 )"""
 UNIT_AFTER = scan(rf"[ ]? {UNITS}")
+_TO_ITS_VALUE = r"""
+    (?: [ \t:=~<>(|*] | \b (?i: of | was | were | is | are | at | to | codes? | settings? ) \b | [為为是约約達达共] ){0,8}"""
+# These are written as ratios, so no date follows them.
+_IN_RATIOS = r"""
+    \b (?i: [sd]?bps? | vitals | vs | abg | gcs | apgars? | mmse | moca | a[m]ts? | pain | score[ds]? | rated | grade | strength
+          | power | motor | grip | murmur | acuity | vision | va | [ts]jc | [bc]i?pap | [ie]pap | niv | psv? | peep | vent
+          | (?:pressure[ ])? support | pressures? | pupils | reflexes | dtrs? | pulses | ratio | titers? | phq-?9 | gad-?7
+          | gleason | nihss | recall )
+    | 血[壓压] | [評评]分 | 肌力 | [視视]力 | 瞳孔 | 淋巴[結结] | [雜杂]音"""
+RATIO_BEFORE = Before(rf"(?: {_IN_RATIOS} ) {_TO_ITS_VALUE}")
 MEASURE_BEFORE = Before(
-    r"""
-    (?: \b (?i: platelets? | plts? | [wr]bcs? | anc | a[ls]t | alp | ldh | c[p]?k | (?:nt-?)?(?:pro-?)?bnp | ferritin
-              | [bβ]?-?hcg | d-dimer | lipase | amylase | afp | cea | psa | rna | dna | vl | load | count | titers?
-              | level | glucose | sugars? | bgs? | fsbg | na | k | cl | bun | cr | h[g]?b | hct | [sd]?bps? | hr | rr
-              | pulse | vitals | vs | sats? | spo2 | weights? | wt | gcs | apgars? | mmse | moca | pain | score[ds]?
-              | rated | grade | strength | power | murmur | acuity | vision | [ts]jc | total | cost | balance | amount
-              | cpt | icd(?:-?\d{1,2})?(?:-cm)? | loinc | ndc | snomed | rxnorm | hcpcs | pmid | doi )
-      | 血小板 | 白[血細细][球胞] | 血[糖壓压] | [載载]量 | 病毒量 | [計计指][數数] | [評评]分 | 肌力 | [視视]力
-      | 淋巴[結结] | 金[額额] | [費费]用 | [$€£¥] )
-    (?: [ :=~<>(] | \b (?i: of | was | were | is | are | at | to | codes? ) \b | [為为是約约達达] ){0,8}"""
+    rf"""
+    (?: {_IN_RATIOS}
+      | \b (?i: platelets? | plts? | [wr]bcs? | anc | a[ls]t | alp | ldh | c[p]?k | (?:nt-?)?(?:pro-?)?bnp | ferritin
+              | [bβ]?-?hcg | d-dimer | lipase | amylase | afp | cea | psa | rna | dna | vl | load | counts?
+              | levels? | glucose | sugars? | bgs? | fsbg | na | k | cl | bun | cr | h[g]?b | hct | hr | rr | pulse | sats?
+              | spo2 | weights? | wt | troponins? | leu[kc]ocytes | neutrophils | total | cost | balance | amount )
+      | 血小板 | 白[血細细][球胞] | 血糖 | [載载]量 | 病毒量 | [計计指][數数] | 金[額额] | [費费]用 | [$€£¥] ) {_TO_ITS_VALUE}"""
 )
+MARKUP = r"""[ \t\n:=|*_"'] | </?[A-Za-z][^<>]{0,40}>"""
+"""One piece of what may part a label from its value, in a form, a table or a page."""

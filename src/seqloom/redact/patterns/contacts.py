@@ -4,34 +4,48 @@ import ipaddress
 from collections.abc import Iterator
 
 from seqloom.redact.folding import LATIN
-from seqloom.redact.kinds import Finding
-from seqloom.redact.patterns.common import Before, scan
+from seqloom.redact.kinds import GUESS, SURE, Finding
+from seqloom.redact.patterns.common import MARKUP, Before, scan
 
 _LABEL = rf"[{LATIN}\d_-]{{1,63}}"
 _PATH = rf"[!#-&(-;=?-~{LATIN}]"
 _MAIL_DOMAIN = scan(
-    rf"(?: @ | [(\[]at[)\]] ) [ ]? {_LABEL} (?: \. {_LABEL} ){{0,8}} (?: \. | [ ]?[(\[]dot[)\]][ ]? ) [A-Za-z]{{2,24}}"
+    rf"(?: @ | [(\[](?i:at)[)\]] ) [ ]? {_LABEL} (?: \. {_LABEL} ){{0,8}} (?: \. | [ ]?[(\[](?i:dot)[)\]][ ]? ) [A-Za-z]{{2,24}}"
 )
 _MAILBOX = Before(rf"[{LATIN}\d_] [{LATIN}\d._%+'-]{{0,128}} [ ]?")
 _DOT = r"(?: [ ]dot[ ] | [.點点] )"
+_JOINED = rf"(?: {_DOT} | [ ] (?: underscore | dash | hyphen ) [ ] | 底[線线] | 下划线 )"
+_SAID = r"(?: \w{1,40} (?: [ ] (?: \d{1,4} | \w | one | two | three | four | five | six | seven | eight | nine ) \b ){0,12} )"
 _SPOKEN_MAIL = scan(
-    rf"""\b \w{{1,40}} (?: {_DOT} \w{{1,40}} ){{0,3}} (?: [ ]at[ ] | [ ]? (?:小老鼠|艾特) [ ]? )
-         (?: \w{{1,40}} {_DOT} ){{1,3}} (?: com | org | net | edu | gov ) \b (?: {_DOT} [a-z]{{2}} \b )?"""
+    rf"""(?i: \b {_SAID} (?: {_JOINED} {_SAID} ){{0,4}} (?: [ ]at[ ] | [ ]? (?:小老鼠|艾特) [ ]? )
+         (?: \w{{1,40}} (?: [ ]mail )? {_JOINED} ){{1,3}} (?: com? | org | net | edu | gov | io | me | ca | uk | us ) \b
+         (?: {_DOT} [a-z]{{2}} \b )? )"""
 )
 _SCHEME = scan(rf"(?i: (?:https?|s?ftp):// | \bwww\. ) {_PATH}{{1,4000}}")
 # Endings that are words or clinical shorthand, such as .in or .pt, would take "stable.in bed" for a site.
 _SITE_ENDING = scan(
-    rf"""\. (?: com | org | net | edu | gov | info | biz | io | tw | cn | hk | uk | de | fr | jp | au | ly
-              | (?: gl | me | co | ca | us | be | app ) (?= /\w{{4}} ) )
+    rf"""\. (?i: com | org | net | edu | gov | info | biz | io | tw | cn | hk | uk | de | fr | jp | au | ly
+              | blog | xyz | tv | co\.(?:uk|nz|za|in|jp) | (?: gl | me | co | ca | us | be | app ) (?= /\w{{4}} ) )
          (?: \.[a-z]{{2}} )? \b (?: [/:?] {_PATH}{{1,4000}} )?"""
+)
+_ANNOUNCED_SITE = scan(
+    rf"""(?: (?i: (?:web)? site | blog | domain | homepage | url ) | [網网][站址] | 部落格 | 博客 )
+         (?: [ :,是] | (?i: is | at | called ) [ ] ){{0,4}} (?P<value> {_LABEL} (?: \. [A-Za-z]{{2,12}} ){{1,3}} \b (?: / {_PATH}{{1,4000}} )? )"""
 )
 _SITE = Before(rf"(?: {_LABEL} \. ){{0,8}} {_LABEL}")
 _IPV4 = scan(r"(?<![\d.]) \d{1,3} (?: \.\d{1,3} ){3} (?! \.?\d ) (?: :\d{2,5} )?")
 _IPV6 = scan(r"(?<![\w:]) [\dA-Fa-f]{0,4} (?: :[\dA-Fa-f]{0,4} ){2,7} (?!\w)")
 _MAC = scan(r"\b [\dA-Fa-f]{2} ([:-]) [\dA-Fa-f]{2} (?: \1 [\dA-Fa-f]{2} ){4} \b")
 _POINT = scan(r"\d{1,2} \.\d{4,15} °? [ ]? [NS]? [,; ] [ ]? -? \d{1,3} \.\d{4,15} (?: °? [ ]? [EW] \b )?")
+_DEGREES = r"-? \d{1,3} (?: \.\d{2,15} °? | [ ]?[°度] [ ]? \d{1,2} [ ]?['′分] (?: [ ]? [\d.]{1,6} [ ]? (?: [\"″秒] | '' ) )? )"
+_COORDINATE = scan(
+    rf"""(?: \b (?i: lat (?:itude)? | lo?ng (?:itude)? | lon ) | [北南][緯纬] | [東东西][經经] | [緯纬經经]度 ) (?: {MARKUP} | \. ){{0,6}}
+         (?P<value> (?= -?\d{{1,3}} (?: \.\d{{3}} | [ ]?[°度] | \.\d\d[°度] ) ) {_DEGREES} ) (?! [ ]?[cm]m )
+       | (?P<marked> {_DEGREES} ) (?<!\.\d\d) [ ]? [NSEW] \b"""
+)
+_COORDINATE_SIGN = scan(r"\.\d{3} | [°度]")
 _HANDLE = scan(r"@ (?<![\w.]@) (?: [A-Za-z]{1,30} [\d_] | \d{2,12} [a-z]{4} ) \w{0,30}")
-_SCREEN_NAME = scan(r"(?<![\w.@/]) [a-z]{2,30} _ [a-z_]{0,30} \d{2,12} \w{0,30}")
+_SCREEN_NAME = scan(r"(?<![\w.@/]) (?i: [a-z]{2,30} _ [a-z_]{0,30} ) \d{2,12} \w{0,30}")
 _ACCOUNT_NAME = scan(
     r"""
     (?: (?i: \b user[ ]?(?:name|id) | \b log-?in | \b (?:line|wechat|skype)[ ]?id | \b handle ) (?: [ ]?: | [ ]is )
@@ -39,27 +53,32 @@ _ACCOUNT_NAME = scan(
           | (?i: \b line (?:[ ]?id)? | \b [vw]x | \b ig ) (?=[ ]?[:是為为]) ) [ ]? [:是為为]? )
     [ ]{0,2} @? (?P<value> [A-Za-z] [\w.-]{2,40} \w )"""
 )
+_SITE_WORDS = ("site", "blog", "domain", "homepage", "url", "網", "网", "部落格", "博客")
 _ACCOUNT_WORDS = ("user", "log", "line", "wechat", "skype", "handle")
 
 
 def find_contacts(text: str) -> Iterator[Finding]:
-    if "@" in text or "at]" in text or "at)" in text:
+    lower = text.lower()
+    if "@" in text or "at]" in lower or "at)" in lower:
         for found in _MAIL_DOMAIN.finditer(text):
             if mailbox := _MAILBOX(text, found.start()):
                 yield Finding(mailbox.start(), found.end(), "EMAIL")
         yield from (Finding(*found.span(), "ID") for found in _HANDLE.finditer(text))
-    if any(sign in text for sign in (" dot ", "小老鼠", "艾特")):
+    if any(sign in lower for sign in (" dot ", "小老鼠", "艾特")):
         yield from (Finding(*found.span(), "EMAIL") for found in _SPOKEN_MAIL.finditer(text))
     if "_" in text:
-        yield from (Finding(*found.span(), "ID") for found in _SCREEN_NAME.finditer(text))
-    lower = text.lower()
+        yield from (Finding(*found.span(), "ID", score=GUESS) for found in _SCREEN_NAME.finditer(text))
     if "://" in text or "www." in lower:
         yield from (_url(text, *found.span()) for found in _SCHEME.finditer(text))
     for found in _SITE_ENDING.finditer(text):
         if (site := _SITE(text, found.start())) and not _ends_an_email(text, site.start()):
             yield _url(text, site.start(), found.end())
+    if any(word in lower for word in _SITE_WORDS):
+        yield from (_url(text, *found.span("value")) for found in _ANNOUNCED_SITE.finditer(text))
+    if _COORDINATE_SIGN.search(text):
+        yield from (Finding(*found.span(found.lastgroup or 0), "ADDRESS") for found in _COORDINATE.finditer(text))
     if text.count(".") > 1:
-        yield from (Finding(*found.span(), "IP") for found in _IPV4.finditer(text))
+        yield from (Finding(*found.span(), "IP", score=SURE) for found in _IPV4.finditer(text))
         yield from (Finding(*found.span(), "ADDRESS") for found in _POINT.finditer(text))
     if "::" in text or text.count(":") > 6:
         yield from (Finding(*found.span(), "IP") for found in _IPV6.finditer(text) if _is_ipv6(found[0]))

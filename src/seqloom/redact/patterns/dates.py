@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from seqloom.redact.kinds import Finding
-from seqloom.redact.patterns.common import MEASURE_BEFORE, NUMERAL, UNIT_AFTER, Before, number_of, scan
+from seqloom.redact.folding import words
+from seqloom.redact.kinds import GUESS, SURE, Finding
+from seqloom.redact.patterns.common import MARKUP, MEASURE_BEFORE, NUMERAL, UNIT_AFTER, Before, number_of, scan
 
 OLD_AGE = 90
 REPUBLIC_ERA = 1911
@@ -16,7 +17,7 @@ _START, _END = r"(?=\d) (?<!\d) (?<!\d[./])", r"(?! \d | [./]\d )"
 _NAME = r"""(?<![A-Za-z]) (?P<month> (?i: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july?
             | aug(?:ust)? | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? ) ) (?![A-Za-z])"""
 _NTH = rf"{_DAY} (?P<ordinal> (?i: st | nd | rd | th ) )?"
-_THEN_YEAR = rf"(?: (?: ,?[ ]{{0,2}} | [-/] | [ ]of[ ] ) (?P<year> {_FULL_YEAR} ) | ,?[ ]?' (?P<short_year> \d\d ) )"
+_THEN_YEAR = rf"(?: (?: ,?[ ]{{0,2}} | [-/] | [ ](?i:of)[ ] ) (?P<year> {_FULL_YEAR} ) | ,?[ ]?' (?P<short_year> \d\d ) )"
 _ERA = r"(?P<era> (?:中[華华])?民[國国前] | 西元 | 公元 )"
 _HAN_YEAR = rf"(?: {_ERA} [ ]? )? (?P<year> \d{{1,4}} | {NUMERAL}{{1,5}} ) [ ]? 年"
 _HAN_MONTH = r"(?P<month> 1[0-2] | 0?[1-9] | 十[一二]? | [一二三四五六七八九元正] ) [ ]? 月"
@@ -40,9 +41,9 @@ NUMERIC = [
 NAMED = [
     scan(form)
     for form in (
-        rf"{_NAME} \.? [ -]{{0,2}} (?:the[ ])? {_NTH} \b (?! [:.]\d ) (?: {_THEN_YEAR} (?!\d) )?",
+        rf"{_NAME} \.? [ -]{{0,2}} (?i:the[ ])? {_NTH} \b (?! [:.]\d ) (?: {_THEN_YEAR} (?!\d) )?",
         rf"{_START} {_DAY} (?P<mark>[-/]?) {_NAME} (?P=mark) (?P<short_year> \d\d ) (?![\d:])",
-        rf"{_START} {_NTH} (?: [ ](?:day[ ])?of[ ] | [ ./-]{{0,2}} ) {_NAME} (?: \.? {_THEN_YEAR} (?!\d) )?",
+        rf"{_START} {_NTH} (?: (?i: [ ](?:day[ ])?of[ ] ) | [ ./-]{{0,2}} ) {_NAME} (?: \.? {_THEN_YEAR} (?!\d) )?",
         rf"{_NAME} \.? {_THEN_YEAR} (?!\d)",
     )
 ]
@@ -56,7 +57,8 @@ CHINESE = [
 # These are as often scores, names or numbers, and need a word beside them.
 MONTH_AND_DAY = scan(rf"{_START} (?P<month> 3[01] | [12]\d | 0?[1-9] ) (?P<either_order>/) {_DAY} {_END}")
 COMPACT = scan(
-    rf"{_START} (?P<year> {_FULL_YEAR} | {_REPUBLIC_YEAR} ) (?P<month> 1[0-2] | 0[1-9] ) (?P<day> [0-3]\d ) (?!\d)"
+    rf"{_START} (?P<year> {_FULL_YEAR} | {_REPUBLIC_YEAR} ) (?P<month> 1[0-2] | 0[1-9] ) (?P<day> [0-3]\d )"
+    r"(?= \D | $ | (?: [01]\d | 2[0-3] ) [0-5]\d (?: [0-5]\d )? (?!\d) )"
 )
 LONE_MONTH = scan(_NAME)
 LONE_HAN_MONTH = scan(rf"(?<!\d) {_HAN_MONTH}")
@@ -64,40 +66,49 @@ LONE_HAN_MONTH = scan(rf"(?<!\d) {_HAN_MONTH}")
 _ORDINALS = r"""(?: first | second | third | fourth | fifth | sixth | seventh | eighth | ninth | tenth | eleventh
                   | twelfth | [a-z]{3,5}teenth | twentieth | thirtieth )"""
 _SPOKEN_DAY = rf"(?i: (?: (?:twenty|thirty) [ -] )? {_ORDINALS} )"
-_SPOKEN_AFTER = scan(rf"[ ] (?:the[ ])? {_SPOKEN_DAY} \b")
-_SPOKEN_BEFORE = Before(rf"\b {_SPOKEN_DAY} [ ]of[ ]")
+_SPOKEN_AFTER = scan(rf"[ ] (?i:the[ ])? {_SPOKEN_DAY} \b")
+_SPOKEN_BEFORE = Before(rf"\b {_SPOKEN_DAY} [ ](?i:of)[ ]")
+_CLOCK = scan(
+    r"""(?: [Tt_] | (?=\d) ) (?: [01]\d | 2[0-3] ) :? [0-5]\d (?: :? [0-5]\d (?: \.\d{1,9} )? )?
+        (?: [Zz] | [-+] \d\d :? \d\d )? (?!\d)"""
+)
 _LUNAR = scan(r"(?: 十[一二]? | [一二三四五六七八九正冬臘腊] ) 月初 [一二三四五六七八九十]")
 _NUMERIC_SIGN = scan(r"\d [-/.] \d")
 _NAME_SIGN = scan(r"jan | feb | ma[ry] | apr | ju[nl] | aug | sep | oct | nov | dec")
-_RANGE_END = scan(r"[ ]? (?: [-~至到] | to | and ) [ ]? \d{1,2} (?: [日號号] | (?:st|nd|rd|th)? \b (?![-/.:]\d|月) )")
+_RANGE_END = scan(r"[ ]? (?i: [-~至到] | to | and ) [ ]? \d{1,2} (?: [日號号] | (?i:st|nd|rd|th)? \b (?![-/.:]\d|月) )")
 _DATE_BEFORE = Before(
-    r"""(?: \b (?i: on | since | until | till | dated? | dob | dos | born | admitted | discharged | lmp | ed[cd]
+    rf"""(?: \b (?i: on | since | until | till | dated? | dob | dos | born | admitted | discharged | lmp | ed[cd]
                | due | thru | through | placed | planned | scheduled )
-          | [於于自] | 日期 | 生日 | 出生 | [入出住]院日? | 年月日 ) [ :]{0,3}"""
+          | [於于自] | 日期 | 生日 | 出生 | [入出住]院日? | 年月日 ) (?: {MARKUP} ){{0,8}}"""
 )
 _SCORE_AFTER = scan(
     r"[ ]? (?: (?i: pain | strength | murmur | systolic | bottles | sides | of | in | nodes ) \b | 分 )"
 )
 _RATIO = scan(r"[1-9]\d? / [1-9]\d?")
+_FIGURES = scan(r"\d{1,6} (?: [-./] \d{1,6} )?")
+_ORDINAL = scan(r"(?i: (?:the[ ])? \d{1,2} (?: st | nd | rd | th ) )")
+_NEXT_WORD = scan(r"[ -] ([A-Za-z]{1,30})")
 _ENDS_OF_SCALES = (15, 20, 27, 30)
-_MONTH_BEFORE = Before(r"\b (?i: in | since | until | last | next | this | early | late | mid | of | during ) [ -]")
+_MONTH_BEFORE = Before(r"\b (?i: (?P<sure> in | since | until | early | late | mid | during ) | last | next | this | of ) [ -]")
+_ALSO_WORDS = ("may", "mar", "dec", "oct", "sep")  # the last four in shorthand, as for a decrease or a scan
 _PART_OF_MONTH = scan(r"[份初底末] | [上中下]旬")
 
 _LEADING_YEAR = scan(
-    rf"(?: {_HAN_YEAR} | (?:民[國国][ ]?)? (?P<digits> {_FULL_YEAR} | 1[0-4]\d ) (?: s?$ | [-/. ] ) ) [ 代]?"
+    rf"(?: {_HAN_YEAR} | (?:民[國国][ ]?)? (?P<digits> {_FULL_YEAR} | 1[0-4]\d ) (?: [sS]?$ | [-/. ] ) ) [ 代]?"
 )
-_TRAILING_YEAR = scan(rf"(?: [-/., ]{{1,3}} | [ ]of[ ] | (?<=[A-Za-z]) ) (?P<digits> {_FULL_YEAR} ) $")
+_TRAILING_YEAR = scan(rf"(?: [-/., ]{{1,3}} | [ ](?i:of)[ ] | (?<=[A-Za-z]) ) (?P<digits> {_FULL_YEAR} ) $")
 
 
 def find_dates(text: str) -> Iterator[Finding]:
+    """With the time of day that runs on from one, as in a timestamp."""
     found: list[re.Match[str]] = []
     if _NUMERIC_SIGN.search(text):
         found += (each for form in NUMERIC for each in form.finditer(text) if _is_possible(each))
         found += (each for each in MONTH_AND_DAY.finditer(text) if _is_possible(each) and _is_no_score(text, each))
-    found += (each for each in COMPACT.finditer(text) if _DATE_BEFORE(text, each.start()))
+    found += (each for each in COMPACT.finditer(text) if _is_compact_date(text, each))
     if _NAME_SIGN.search(text.lower()) and (months := list(LONE_MONTH.finditer(text))):
-        found += (each for form in NAMED for each in form.finditer(text) if _is_no_verb(each))
-        found += (each for each in months if each[0].istitle() and _MONTH_BEFORE(text, each.start()))
+        found += (each for form in NAMED for each in form.finditer(text) if _is_no_word(text, each))
+        found += (each for each in months if _is_a_month(text, each))
         yield from _spoken(text, months)
     if "月" in text:
         found += _LUNAR.finditer(text)
@@ -108,14 +119,34 @@ def find_dates(text: str) -> Iterator[Finding]:
         fields = each.groupdict()
         if fields.get("year") or not each[0][-1].isdigit() or not UNIT_AFTER.match(text, end):
             more = _RANGE_END.match(text, end) if fields.get("day") else None
-            yield Finding(start, more.end() if more and not UNIT_AFTER.match(text, more.end()) else end, "DATE")
+            is_guess = each.re is MONTH_AND_DAY and not _DATE_BEFORE(text, start)
+            score = GUESS if is_guess else SURE if each[0][0].isdigit() and each[0].isascii() else 1.0
+            yield Finding(start, more.end() if more and not UNIT_AFTER.match(text, more.end()) else end, "DATE", score=score)
+            if fields.get("year") and (clock := _CLOCK.match(text, end)):
+                yield Finding(*clock.span(), "TIME")
 
 
 def _spoken(text: str, months: list[re.Match[str]]) -> Iterator[Finding]:
-    for month in (each for each in months if each[0].istitle()):
+    for month in months:
         before, after = _SPOKEN_BEFORE(text, month.start()), _SPOKEN_AFTER.match(text, month.end())
-        if before or after:
+        is_verb = month[0] in ("may", "MAY") and after and after[0].lower() == " first" and not _DATE_BEFORE(text, month.start())
+        if (before or after) and not is_verb:
             yield Finding((before or month).start(), (after or month).end(), "DATE")
+
+
+def _is_compact_date(text: str, found: re.Match[str]) -> bool:
+    """Seven digits are as often a chart's number as a date of the Republic."""
+    if not 1 <= int(found["day"]) <= 31:
+        return False
+    is_in_a_code = text[found.start() - 1 : found.start()].isascii() and text[found.start() - 1 : found.start()].isalpha()
+    return bool(_DATE_BEFORE(text, found.start())) or (len(found["year"]) == 4 and not is_in_a_code)
+
+
+def _is_a_month(text: str, found: re.Match[str]) -> bool:
+    before = _MONTH_BEFORE(text, found.start())
+    if before is None or found[0].istitle() or found[0].lower() not in _ALSO_WORDS:
+        return before is not None
+    return found[0].lower() == "may" and bool(before["sure"])
 
 
 def _is_possible(found: re.Match[str]) -> bool:
@@ -131,19 +162,23 @@ def _is_no_score(text: str, found: re.Match[str]) -> bool:
     return bool(_DATE_BEFORE(text, found.start())) or (month <= 12 < day and day not in _ENDS_OF_SCALES)
 
 
-def is_ratio(text: str, start: int, end: int) -> bool:
-    """Of what a tagger calls a date: two numbers that are no month and day, or that something was measured in."""
+def is_no_date(text: str, start: int, end: int) -> bool:
+    """Of what a tagger calls a date: an ordinal that counts something, or numbers that something was measured in."""
+    if _ORDINAL.fullmatch(text, start, end):
+        return bool(noun := _NEXT_WORD.match(text, end)) and noun[1].lower() not in words("function-words")  # type: ignore[index]
     if not _RATIO.fullmatch(text, start, end):
-        return False
+        return bool(_FIGURES.fullmatch(text, start, end) and UNIT_AFTER.match(text, end))
     least = min(map(int, text[start:end].split("/")))
     beside = _SCORE_AFTER.match(text, end) or UNIT_AFTER.match(text, end) or MEASURE_BEFORE(text, start)
     return least > 12 or bool(beside and not _DATE_BEFORE(text, start))
 
 
-def _is_no_verb(found: re.Match[str]) -> bool:
-    """As in "1 may help" or "dec 10", for decrease."""
-    fields = found.groupdict()
-    return found["month"] not in ("may", "dec", "MAR") or any(map(fields.get, ("year", "short_year", "ordinal")))
+def _is_no_word(text: str, found: re.Match[str]) -> bool:
+    """As in "1 may help", "dec 10" for a decrease, or the genes SEPT9 and OCT4."""
+    fields, month = found.groupdict(), found["month"]
+    if any(map(fields.get, ("year", "short_year", "ordinal"))) or month.istitle() or _DATE_BEFORE(text, found.start()):
+        return True
+    return month.lower() not in ("may", "dec", "mar") and not (found[0].isalnum() and found[0].startswith(month))
 
 
 def calendar_year(written: str, era: str | None = None) -> int:

@@ -1,24 +1,40 @@
-"""Names that a title or a mask gives away, in case the model misses them."""
+"""Names that a title, a label or a mask gives away, in case the model misses them."""
 
 from collections.abc import Iterator
 
 from seqloom.redact.folding import HAN, LATIN, words
-from seqloom.redact.kinds import Finding
-from seqloom.redact.patterns.common import scan
+from seqloom.redact.kinds import GUESS, Finding
+from seqloom.redact.patterns.common import MARKUP, scan
 
 _SURNAME = f"[{''.join(sorted(words('surnames')))}]"
 _TITLED = scan(
     rf"""\b (?: Mrs? | M[sx] | Dr | Prof ) (?: \.[ ]? | [ ] )
-         (?P<value> (?: [A-Z]\.[ ]? ){{0,2}} [A-Z] (?: [a-zß-ɏ] | '[A-Z] ) [{LATIN}-]{{0,30}} )"""
+         (?P<value> (?: [A-Z]\.[ ]? ){{0,2}} [A-Z] (?: [a-zß-ɏ] | '[A-Z] ) [{LATIN}-]{{0,30}} )
+       | \b (?: (?: [Dd]r | DR | [Mm]rs | MRS ) \. | mr\. (?<!\w[ ]mr\.) | mrs | MRS ) [ ]
+         (?P<in_one_case> [{LATIN}] (?: [{LATIN}] | '[{LATIN}] ) [{LATIN}-]{{1,30}} )"""
 )
+_PART = r"first | last | given | family | middle | sur | maiden | fore"
+_WORD = rf"[{LATIN}] [{LATIN}'-]{{0,30}}"
+_LABELLED = scan(
+    rf"""(?i: (?<![a-z]) (?: (?: {_PART} | patient | pt | full ) [ _]? name | name [ ]? \( (?: {_PART} ) [^()]{{1,24}} \) )
+              (?: [ *"'] | </\w{{1,9}}> ){{0,4}} [:=|\t>] | < (?: given | family ) > | " (?: given | family ) "[ ]?: )
+         (?: {MARKUP} | \[ ){{0,8}} (?P<value> {_WORD} (?: ,[ ]? {_WORD} (?= [ ]? [^\w:\ ] | [ ]\w | $ ) )? ) (?! [\w] | [ ]?: | [ _]? (?i:name) )"""
+)
+_NO_NAMES = ("unknown", "none", "null", "not", "n", "na", "same", "redacted")
 _MASKED = scan(rf"{_SURNAME} (?: [○◯〇OXx*某]{{2}} | [○◯〇OXx*] (?![光線线片型]) [{HAN}] ) (?![A-Za-z\d])")
 _BEFORE_TITLE = scan(
-    rf"{_SURNAME} (?= 先生 | 小姐 | 女士 | 太太 | [醫医][師师生] | 大夫 | [護护]理?[師师士] | 阿[姨伯嬤] )"
+    rf"{_SURNAME} (?<!任何) (?<!如何) (?<!感[謝谢]) (?<!謝謝|谢谢) (?= 先生 | 小姐 | 女士 | 太太 | [醫医][師师生] | 大夫 | [護护]理?[師师士] | 阿[姨伯嬤] )"
 )
 
 
 def find_names(text: str) -> Iterator[Finding]:
-    yield from (Finding(*found.span("value"), "PERSON") for found in _TITLED.finditer(text))
+    for found in _TITLED.finditer(text):
+        if found["value"] or found["in_one_case"].lower() not in words("function-words"):
+            yield Finding(*found.span(found.lastgroup or 0), "PERSON")
+    lower = text.lower()
+    if "name" in lower or "given" in lower or "family" in lower:
+        labelled = (found for found in _LABELLED.finditer(text) if found["value"].lower() not in _NO_NAMES)
+        yield from (Finding(*found.span("value"), "PERSON") for found in labelled)
     if not text.isascii():
         yield from (Finding(*found.span(), "PERSON") for found in _MASKED.finditer(text))
-        yield from (Finding(*found.span(), "PERSON") for found in _BEFORE_TITLE.finditer(text))
+        yield from (Finding(*found.span(), "PERSON", score=GUESS) for found in _BEFORE_TITLE.finditer(text))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from seqloom.redact.folding import HAN
-from seqloom.redact.kinds import Finding
-from seqloom.redact.patterns.common import DIGITS, MEASURE_BEFORE, UNIT_AFTER, UNITS, Before, scan
+from seqloom.redact.kinds import GUESS, Finding
+from seqloom.redact.patterns.common import MARKUP, MEASURE_BEFORE, UNIT_AFTER, UNITS, Before, scan
 
 _CUES = {
     "PHONE": r"""
@@ -17,8 +17,8 @@ _CUES = {
         \b (?i: ss[n#]? | social(?:[ ]security)? | passport | national[ ]id | [it]?tin | nino | nhs | arc )
         | 身[分份][證证] | 居留[證证] | [護护]照 | [證证]件 | [統统]一[證证]""",
     "RECORD": r"""
-        \b (?i: mrn? | emr | ehr | csn | fin | med(?:ical)?\.?[ ]rec(?:ord)? | record | rec | chart | accession
-              | encounter | specimen | visit | hospital | patient[ ]id | pt[ ]id | case | acc )
+        (?<![A-Za-z]) (?i: mrn? | emr | ehr | csn | fin | med(?:ical)?\.?[ ]rec(?:ord)? | record | rec | chart | accession
+              | encounter | specimen | visit | hospital | (?:patient|pt) [ _]? id | case | acc )
         | 病[歷历案理] | [住入]院(?=[號号]) | [門门就急][診诊](?=[號号卡]) | 影像
         | [檢检標标][體本驗验查](?=[編编單单]?[號号])""",
     "HEALTH_PLAN": r"""
@@ -37,38 +37,33 @@ _CUES = {
               | last[ ](?:four|4)(?:[ ]digits)? | qq )
         | \# | [編编單单學学工案尾字證证][號号] | [號号代][碼码] | 統編 | [末後后][三四五3-5][碼码位]""",
 }
-_LINK = r"""
-    (?: [ :\#.=(,"'-] | \b (?i: no | number | num | id | is | was | at | on | me | us | her | him | my | of | to ) \b
-      | [號号碼码字卡是為为第] | [編编][號号] | 改成 ){0,12}"""
+_LINK = rf"""
+    (?: {MARKUP} | [\#.(,-] | \b (?i: no | number | num | id | is | was | at | on | me | us | her | him | my | of | to ) \b
+      | [號号碼码字卡是為为第] | [編编][號号] | 改成 ){{0,14}}"""
 _CUE = Before(f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.items())} ) {_LINK}")
 _SPECIFIC_CUE = Before(
     f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.items() if kind != 'ID')} ) {_LINK}"
 )
 # In a dialogue the cue is in the turn before.
 _ASKED_FOR = Before(
-    r"""(?: \b (?i: number | digits | zip | last[ ]four ) | [號号][碼码] | [末後后][三四五3-5][碼码位] ) [^\d\n]{0,16}
-        \r?\n [^\d\n:]{1,16} : [ ]?"""
+    r"""(?: \b (?i: number | digits | zip | last[ ]four ) | [號号][碼码] | [末後后][三四五3-5][碼码位] ) [^\d:]{1,32}
+        : [ ]?"""
 )
 
 _PIECE = r"[A-Za-z\d*]{1,64}"
-_CODE = scan(rf"\d [A-Za-z\d*]{{0,64}} (?: [-_/.] (?: (?=[A-Za-z*]{{0,12}}\d) {_PIECE} | [A-Z*]{{1,4}} \b ) ){{0,12}}")
-_CODE_HEAD = Before(r"(?: \b [A-Z*]{1,12} [-_] ){0,3} (?: [A-Za-z*]{1,24} [-_]? )?")
-_SPACED_HEAD = Before(r"\b [A-Z]{1,4} [ ]")
+_CODE = scan(rf"\d [A-Za-z\d*]{{0,64}} (?: [-_/.] (?: (?=[A-Za-z*]{{0,12}}\d) {_PIECE} | [A-Za-z*]{{1,4}} \b ) ){{0,12}}")
+_CODE_HEAD = Before(r"(?: (?<![\w*•]) [A-Za-z*•]{1,12} [-_] ){0,3} (?: [A-Za-z*•]{1,24} [-_]? )?")
+_SPACED_HEAD = Before(r"\b (?i: (?! (?: for | and | the | in | by | x | mg | up ) \b ) [a-z]{1,3} ) [ ]")
+_MASKED_HEAD = Before(r"(?<![A-Za-z]) [Xx*•\#]{3,12} (?: [ .-] [Xx*•\#]{2,6} ){0,3} [ .-]?")
 _GROUPS = scan(
     r"""(?=[\d+(]) (?<![\w.+]) (?<!\d[-/:]) (?: \(? \+ [ ]? | \( )? \d{1,8}
         (?: (?: \) [ .-]? \(? | [ ]?\( | [ .] | [ ]?-[ ]? ) \d{1,13} ){1,8} [Xx]? (?! [/:]?\d )"""
 )
 _EXTENSION = scan(r",? [ ]? (?: (?i: ext(?:ension)?\.? | x ) | \# | 分[機机] | [轉转] ) [ :]? \d{1,6}")
-_SPELLED = scan(
-    rf"""[A-Z]{{0,3}} [{"".join(DIGITS)}] (?: [ ,、-]? [{"".join(DIGITS)}] ){{6,24}}
-      | \b (?: (?: zero|oh|one|two|three|four|five|six|seven|eight|nine ) \b [ ,-]{{0,2}} ){{7,24}} \b"""
-)
-_MORE_GROUPS = scan(r"(?: [ ] (?= [A-Z]{0,4}\d ) [A-Z\d]{2,6} \b (?! [-/.:]\d ) ){1,4} | [ ] [A-Z]{3} (?= [,.] )")
-_SPELLED_SIGN = scan(
-    r"(?: one | two | three | f(?:our|ive) | s(?:ix|even) | eight | nine | zero ) [ ,-]{1,2} [otfsenz]"
-)
+_MORE_GROUPS = scan(r"(?i: (?: [ ] (?= [A-Z]{0,4}\d ) [A-Z\d]{2,6} \b (?! [-/.:]\d ) ){1,4} | [ ] [A-Z]{3} (?= [,.] ) )")
+_CHECKED_ID = scan(r"(?<![A-Za-z\d]) (?: [A-Za-z]{1,2} \d{6} | [157] \d{6} ) [ ]? \( [\dAa] \)")  # Hong Kong's and Macau's
 _CERTIFICATE = scan(rf"[{HAN}]{{1,5}} 字第? [ ]? [A-Z]? \d{{3,14}} [ ]? [號号]")
-_IBAN = scan(r"\b [A-Z]{2} \d\d (?: [ ][A-Z\d]{4} ){2,7} (?: [ ][A-Z\d]{1,3} \b )?")
+_IBAN = scan(r"(?i: \b [A-Z]{2} \d\d [ ][A-Z\d]{4} (?: [ ] (?=[A-Z]{0,3}\d) [A-Z\d]{4} ){1,6} (?: [ ] (?=[A-Z]{0,2}\d) [A-Z\d]{1,3} \b )? )")
 _MAINLAND_PLATE = scan(
     r"""[京津沪滬渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼] [ ]? [A-Z] [ ·•.-]?
         (?= [A-Z]{0,5}\d | [A-Z]{5}\b ) [A-Z\d]{4,6} (?: [挂学警港澳] | \b )"""
@@ -84,16 +79,18 @@ _FORMS = {
 }
 # Trials, genes and their variants, diagnoses, and amounts or times that are written without a space.
 _NO_IDENTIFIER = scan(
-    rf"""(?: NCT | ISRCTN | ChiCTR | PMC | rs | N[MPC]_ | ENS[GT] ) [\d.]{{1,20}} | [A-Z]\d\d\.[\dxX]{{1,6}}[A-Z]?
+    rf"""(?i: (?: NCT | ISRCTN | ChiCTR | PMC | rs | N[MPC]_ | ENS[GT] ) [\d.]{{1,20}} | [A-Z]\d\d\.[\dxX]{{1,6}}[A-Z]?
        | [\d_]{{1,20}} (?: del | ins | dup ) \w{{0,20}} | \d{{1,12}} \.\d{{1,12}} (?: - \d{{1,12}} \.\d{{1,12}} )?
        | [A-Za-z]{{0,8}} (?: [\d.]{{1,9}} (?: {UNITS} | [A-Za-z]{{1,5}} )? [/x*] ){{1,6}}
          [\d.]{{0,9}} [A-Za-z]{{0,5}}\d?
        | [A-Za-z]{{0,8}} [\d.-]{{1,14}} {UNITS} (?: / \w{{1,6}} ){{0,2}} | [A-Z]\d (?: [A-Z]\d ){{2,6}} | \d\dT\d\d
-       | G\d\d? P\d{{1,4}} | [0-2]\d[03]0 - [0-2]\d[03]0"""
+       | G\d\d? P\d{{1,4}} | [0-2]\d[03]0 - [0-2]\d[03]0 )"""
 )
 _RANGE = scan(r"(\d{1,6}) [ ]?-[ ]? (\d{1,6})")
 _YEARS = scan(r"(?:19|20)\d\d (?: [ -]{1,3} (?:19|20)\d\d ){0,8}")
 _DECIMAL = scan(r"\.\d (?!\d)")
+_TAG = scan(r"<[^<>]{1,42}>")
+_BY_FORM = 0.9
 _NOT_DIGIT = re.compile(r"\D")
 
 
@@ -101,7 +98,9 @@ def find_numbers(text: str, dates: Iterable[Finding]) -> Iterator[Finding]:
     in_date = {position for date in dates for position in range(date.start, date.end)}
     for start, end, spaced in _candidates(text):
         digits = (position for position in range(start, end) if text[position].isdigit())
-        if not in_date.issuperset(digits) and (found := _judge(text, start, end, spaced=spaced, in_date=in_date)):
+        # A record number may happen to read as a date with no punctuation.
+        is_date = in_date.issuperset(digits) and not (text[start:end].isalnum() and end - start > 7 and cue_before(text, start))
+        if not is_date and (found := _judge(text, start, end, spaced=spaced, in_date=in_date)):
             extension = _EXTENSION.match(text, end) if found.kind == "PHONE" else None
             yield found._replace(end=extension.end()) if extension else found
     if not text.isascii():
@@ -109,8 +108,14 @@ def find_numbers(text: str, dates: Iterable[Finding]) -> Iterator[Finding]:
     if "字" in text:
         for written in _CERTIFICATE.finditer(text):
             yield Finding(*written.span(), "LICENCE" if set(written[0]) & set("醫医藥药護护") else "ID")
-    if not text.isascii() or _SPELLED_SIGN.search(text):
-        yield from (Finding(*found.span(), "ID") for found in _SPELLED.finditer(text))
+    if ")" in text:
+        yield from (Finding(*found.span(), "NATIONAL_ID") for found in _CHECKED_ID.finditer(text))
+
+
+def cue_before(text: str, position: int) -> bool:
+    """Whether a label plainly announces a number here."""
+    cue = _SPECIFIC_CUE(text, position) or _CUE(text, position)
+    return cue is not None and (_is_plain(cue[0]) or bool(cue.groupdict()["PHONE"] or cue.groupdict()["NATIONAL_ID"]))
 
 
 def _candidates(text: str) -> Iterator[tuple[int, int, bool]]:
@@ -130,7 +135,7 @@ def _candidates(text: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _judge(text: str, start: int, end: int, *, spaced: bool, in_date: set[int]) -> Finding | None:
-    value = text[start:end]
+    value = text[start:end].upper()
     digits = len(_NOT_DIGIT.sub("", value))
     lettered = any(char.isalpha() or char == "*" for char in value)
     if digits < 3 and not (lettered and len(value) > 3):
@@ -140,6 +145,8 @@ def _judge(text: str, start: int, end: int, *, spaced: bool, in_date: set[int]) 
     form = next(
         (kind for kind, form in _FORMS.items() if form.fullmatch(value.replace(" ", "" if lettered else " "))), None
     )
+    if digits > 2 and (masked := _MASKED_HEAD(text, end - digits)) and masked[0].count(masked[0][0]) > 3:
+        return Finding(min(masked.start(), start), end, "ID")
     if digits < 9 and (UNIT_AFTER.match(text, end) or MEASURE_BEFORE(text, start)):
         return None
     cue = _SPECIFIC_CUE(text, start) or _CUE(text, start)
@@ -154,33 +161,37 @@ def _judge(text: str, start: int, end: int, *, spaced: bool, in_date: set[int]) 
     if _NO_IDENTIFIER.fullmatch(value) or _YEARS.fullmatch(value) or _is_range(value):
         return None
     if form is not None:
-        return Finding(start, end, form)
+        return Finding(start, end, form, score=_BY_FORM)
     if spaced:
-        return None if MEASURE_BEFORE(text, start) or UNIT_AFTER.match(text, end) else Finding(start, end, "PHONE")
+        is_measured = MEASURE_BEFORE(text, start) or UNIT_AFTER.match(text, end)
+        return None if is_measured else Finding(start, end, "PHONE", score=GUESS)
     is_round = value.isdigit() and value.endswith("000") and digits < 8
     if digits >= (5 if lettered else 6 if value.isdigit() else 7) and not is_round:
-        return Finding(start, end, "ID")
+        return Finding(start, end, "ID", score=GUESS)
     return Finding(start, end, "ID") if digits >= 3 and ("**" in value or value.startswith("XXX-")) else None
 
 
 def _fits_cue(value: str, cue: str, digits: int, *, lettered: bool) -> bool:
     """Cues such as "plan" and "call" are everyday words too, so a short value needs one that plainly announces it."""
-    plain = any(
-        sign in cue.lower() for sign in ("#", "id", "mrn", "no.", "number", "last", "end", *"號号碼码位", "plate")
-    )
+    plain = _is_plain(cue)
     if digits < 9 and _NO_IDENTIFIER.fullmatch(value) and not (plain and digits > 4):
         return False
-    if lettered and len(value) > 5 and value.isupper() and value.isalnum():
+    if lettered and len(value) > 5 and value.isalnum() and digits > 1:
         return True
     if plain:
         return (
             digits > 3
-            or (lettered and len(value) > 4 and value.isupper())
+            or (lettered and len(value) > 4)
             or (cue.strip() != "#" and len(value) + digits > 5)
         )
     return (digits > 4 or (digits > 2 and lettered) or "ext" in cue.lower() or "分" in cue) and not _YEARS.fullmatch(
         value
     )
+
+
+def _is_plain(cue: str) -> bool:
+    cue = _TAG.sub(" ", cue.lower())
+    return any(sign in cue for sign in ("#", "id", "mrn", "no.", "number", "last", "end", *"號号碼码位", "plate"))
 
 
 def _is_range(value: str) -> bool:

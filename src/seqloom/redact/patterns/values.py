@@ -1,0 +1,79 @@
+"""Clinical values in the shape of a date or a number: codes, variants, sums of money, ratios and durations.
+
+What only a guess puts inside one of these stays. A label such as MRN still takes what follows it.
+"""
+
+import re
+from collections.abc import Iterator
+
+from seqloom.redact.patterns.common import MARKUP, RATIO_BEFORE, UNIT_AFTER, Before, scan
+
+_DIAGNOSIS = r"(?: [A-Z]\d[\dA-Z] (?: \.[\dA-Z]{1,6} | [\dA-Z]{1,4} )? | \d{2,3} \.\d{1,4} | [\dA-Z]{7} )"
+# Each terminology's names, and the form of its codes, so that a date or a phone number after them is none.
+_TERMINOLOGIES = {
+    r"snomed (?:[ -]?ct)? | sctid | sct": r"\d{6,18}",
+    r"loinc | ln": r"(?:L[AP])? \d{1,7} - \d",
+    r"icd (?: [ -]? (?: 9 | 1[01] | o (?:-?3)? ) )? (?: [ -]? (?:cm|pcs) )?": rf"{_DIAGNOSIS} | \d{{4}}/\d",
+    r"cpt (?:-?4)? | hcpcs": r"[A-Z\d] \d{3} [\dFTU] (?: -\w\w )?",
+    r"ndc": r"\d{4,5} - \d{3,4} (?: - \d{1,2} )? | \d{10,11}",
+    r"rxnorm | rxcui | meddra | pmid | o?mim | mckusick | orpha (?:net|code)? | hpo? | doid | mondo": r"\d{3,9}",
+    r"umls | cui | mesh | ncit | clinvar | cosmic | dbsnp | genbank | atc | drugbank": r"[A-Z]{1,4} \d [A-Z\d]{3,11}",
+    r"cas": r"\d{2,7} - \d\d - \d",
+    r"ec": r"\d \.\d{1,2} \.\d{1,2} \.\d{1,3}",
+    r"doi": r"10\.\d{4,9} / [^\s,;]{1,80}",
+}
+_LINK = rf"(?: {MARKUP} | [\#(.,-] | (?: codes? | concept | id | no | number | is | of | org ) \b | [代編编]?[碼码] | [為为是] ){{0,12}}"
+_NAMED_CODES = [
+    (
+        scan(rf"(?i: \b (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: (?: [,;、/] [ ]? | ,?[ ] (?:and|or|\+) [ ] ) (?:{code}) ){{0,30}} ) ) (?! [\w-] | [/.]\d )"),
+        Before(rf"(?i: (?<![\w-]) (?P<value> {code} ) (?: [ ]?\( | \^ [^|^]{{0,80}} \^ ) (?:{names}) )"),
+    )
+    for names, code in _TERMINOLOGIES.items()
+]
+_TERMINOLOGY = scan(rf"\b (?: {' | '.join(f'({names})' for names in _TERMINOLOGIES)} ) (?![a-z])")
+_VARIANT = scan(
+    r"""(?i: \b (?: (?: N[CGMPR] | X[MP] | LRG ) _ | ENS[GTP] | rs | COS[MV] ) \d{2,12} (?: \.\d{1,2} )?
+           | \b chr [ ]? (?: \d{1,2} | [XYM] ) : [ ]? (?:g\.)? [\d,]{3,12} (?: [-_] [\d,]{3,12} )?
+           | \b (?: [cgmnr] \. [ ]? | IVS ) [-*(]? \d [\d_+*()?-]{0,40} [ ]?
+             (?: [ACGTU] [ ]?>[ ]? [ACGTU] | (?: del | dup | ins | inv ){1,2} [ACGT\d]{0,40} )
+           | \b (?: t | del | inv | dup | der | ins ) \( [\dXY;:,]{1,12} \) (?: \( [pq\d.;]{2,24} \) )?
+           | \b \d{1,2} [pq] \d{1,2} [pq\d.-]{0,12} [ ]? \( [\d,]{5,12} [-_] [\d,]{5,12} \) )"""
+)
+_VARIANT_SIGN = scan(r"_\d | rs\d | ens[gtp] | cos[mv] | chr | ivs | \b[cgmnr]\. | [a-z]\(\d | \d[pq]\d")
+_MONEY = scan(r"[$€£¥] [ ]? \d [\d,]{0,12} (?: \.\d{1,2} )? | (?<![\d.]) \d [\d,]{0,9} (?: \.\d{1,2} )? (?= [ ]? [元塊块圓] )")
+_SLASHED = scan(r"(?=\d) (?<![\d./]) [\d.]{1,7} (?: / [\d.]{0,6}\d ){1,7} (?![\d/])")
+_COULD_BE_A_DATE = scan(r"\d{1,2} / \d{1,2} / \d{4} | \d{3,4} / \d{1,2} / \d{1,2} | 0\d / .{1,8} | \d{1,2} / 0.{1,8}")
+# British clinicians write days, weeks and months as sevenths, fifty-seconds and twelfths, and gestation in fortieths.
+_DURATION = scan(r"\d{1,2} / (?: (?P<sure> 52 | 40 | 60 ) | 7 | 12 | 24 )")
+_DURATION_BEFORE = Before(
+    r"""(?: \b (?i: for | x | in | last | past | next | over | after | within | every | about | approx | further | another
+                 | r/?v | review | f/?u | recheck | rpt | repeat | if | than | aged? ) | [~<>] | \d- ) [ ]?"""
+)
+_DURATION_AFTER = scan(r"[ ] (?i: hx | h/o | history | ago | of | course | time | duration | old | post | later | then ) \b")
+_ON = Before(r"\b (?i: on | dob | dated? ) [ :]{1,2}")
+
+
+def clinical_values(text: str) -> Iterator[tuple[int, int]]:
+    lower = text.lower() if text.isascii() else re.sub("[A-Z]{1,99}", lambda word: word[0].lower(), text)
+    for name in _TERMINOLOGY.finditer(lower):
+        after, before = _NAMED_CODES[(name.lastindex or 1) - 1]
+        if found := after.match(text, name.start()) or before(text, name.end()):
+            yield found.span("value")
+    if _VARIANT_SIGN.search(lower):
+        yield from (found.span() for found in _VARIANT.finditer(text))
+    if any(sign in text for sign in "$€£¥元塊块圓"):
+        yield from (found.span() for found in _MONEY.finditer(text))
+    if "/" in text:
+        yield from (found.span() for found in _SLASHED.finditer(text) if _is_measured(text, found))
+
+
+def _is_measured(text: str, found: re.Match[str]) -> bool:
+    start, end = found.span()
+    if "." in found[0]:
+        return True
+    if _COULD_BE_A_DATE.fullmatch(found[0]) or _ON(text, start):
+        return False
+    duration = _DURATION.fullmatch(found[0])
+    if duration and (duration["sure"] or _DURATION_BEFORE(text, start) or _DURATION_AFTER.match(text, end)):
+        return True
+    return bool(RATIO_BEFORE(text, start) or (found[0].count("/") == 1 and UNIT_AFTER.match(text, end)))

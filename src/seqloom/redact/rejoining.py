@@ -1,0 +1,70 @@
+"""What the patterns find once two things that the layout parted are read together."""
+
+import re
+from collections.abc import Iterator
+
+from seqloom.redact.kinds import Finding
+from seqloom.redact.layout import Layout
+from seqloom.redact.patterns import find_by_form
+
+_REACH = 48
+_BROKEN = re.compile(
+    r"""(?: \d [-/.]? [ ] [-/.]?\d | @\S{0,40} [ ] \S | [._\d]\w{1,40} [ ] \S{0,40}@ | ://\S{0,80} [ ] \S{0,40}[/=\d] )""", re.VERBOSE
+)
+_HTML_ROW = re.compile(r"<tr\b(?:(?!<tr\b).){0,20000}?</tr>", re.IGNORECASE | re.DOTALL)
+_HTML_CELL = re.compile(r"<t[dh]\b[^<>]{0,200}>(?P<cell>(?:(?!</?t[dh]\b).){0,2000})", re.IGNORECASE | re.DOTALL)
+_CELLS = {mark: re.compile(rf"""(?:^|(?<=[{mark}]))(?P<cell>[ ]?"[^"]*"|[^{mark}]*)""") for mark in "\t|,;"}
+_CELLS["  "] = re.compile(r"(?P<cell>\S+(?: \S+)*)")
+_LONGEST_HEADING, _LONGEST_CELL = 40, 80
+_RULE = re.compile(r"[\s|:+=-]*")
+
+Cells = list[tuple[int, int]]
+
+
+def across_wraps(layout: Layout, found: list[Finding]) -> Iterator[Finding]:
+    """A line may be cut in the middle of a number or an address. Two that are whole without each other are not one."""
+    text = layout.text
+    if not layout.wraps:
+        return
+    whole = {at for each in found if each.kind not in ("AGE", "TIME") for at in range(each.start, each.end)}
+    for wrap in layout.wraps:
+        start = max(wrap - _REACH, 0)
+        before, after = text[start:wrap], text[wrap + 1 : wrap + _REACH]
+        if wrap in whole or {wrap - 1, wrap + 1} <= whole or not _BROKEN.search(f"{before.rpartition(' ')[2]} {after.partition(' ')[0]}"):
+            continue
+        for each in find_by_form(before + after):
+            is_whole_form = each.kind in ("EMAIL", "URL") or (each.end - each.start > 7 and each.kind != "ID" and each.score >= 0.8)
+            if each.start < len(before) < each.end and is_whole_form and (wrap - 1 not in whole or each.kind == "URL" or after[0].isdigit() and each.kind != "DATE" and each.score < 1):
+                yield each._replace(start=start + each.start, end=start + each.end + 1)
+
+
+def under_headings(layout: Layout) -> Iterator[Finding]:
+    """Each cell of a table is read as if its column's heading stood before it."""
+    text, headings = layout.written, list[str]()
+    for cells in _rows(text):
+        values = [text[start:end] for start, end in cells]
+        if len(cells) == len(headings) > 1:
+            for heading, value, (start, _) in zip(headings, values, cells, strict=True):
+                if heading and 0 < len(value) <= _LONGEST_CELL:
+                    pair, shift = Layout(f"{heading}: {value}"), start - len(heading) - 2
+                    for each in find_by_form(pair.text):
+                        first, end = pair.as_written(each.start, each.end)
+                        if first + shift >= start:
+                            yield Finding(*layout.as_tidied(first + shift, end + shift), *each[2:])
+        else:
+            is_heading = all(len(value) <= _LONGEST_HEADING and not any(map(str.isdigit, value)) for value in values)
+            headings = [re.sub(r"<[^<>]*>", "", value).strip(' *"') for value in values] if is_heading else []
+
+
+def _rows(text: str) -> Iterator[Cells]:
+    if "</t" in text or "</T" in text:
+        for row in _HTML_ROW.finditer(text):
+            yield [cell.span("cell") for cell in _HTML_CELL.finditer(text, *row.span())]
+    elif "\n" in text:
+        at = 0
+        for line in text.split("\n"):
+            if not line.strip() or not _RULE.fullmatch(line):
+                mark = next((mark for mark in _CELLS if mark in line), None)
+                cells = _CELLS[mark].finditer(line.rstrip("\r")) if mark else ()
+                yield [(at + cell.start("cell"), at + cell.end("cell")) for cell in cells]
+            at += len(line) + 1
