@@ -79,11 +79,11 @@ class Layout:
             return ""
         if not breaks:  # figures that are padded apart are in columns, and make no one number
             return "\t" if "\t" in gap or (len(gap) > 1 and before.isdigit() and after.isdigit()) else " "
+        if breaks == 1 and _INSIDE_A_WORD.match(text[max(start - 2, 0) : start] + text[end : end + 2], min(start, 2)):
+            return "" if _LINE_BREAK.match(gap) else " "
         line = text[max(start - _LONGEST_FIGURES, 0) : start].rpartition("\n")[2]
         if breaks > 1 or (_FIGURES.fullmatch(line) and _FIGURES.fullmatch(text[end : end + _LONGEST_FIGURES].partition("\n")[0])):
             return "\n"
-        if start and _INSIDE_A_WORD.match(text[max(start - 2, 0) : start] + text[end : end + 2], min(start, 2)):
-            return "" if _LINE_BREAK.match(gap) else " "
         if not _LINE_BREAK.fullmatch(gap):
             return " "
         is_cut = self._cut_at and before.islower() and after.islower() and self._is_full(start)

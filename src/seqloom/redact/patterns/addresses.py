@@ -24,7 +24,7 @@ _BOX = scan(r"(?i: \b p\.?[ ]?o\.?[ ]box | \b apt\.? | \b apartment ) [ ]\#? \d{
 _ZIP = scan(rf"{_POSTCODE} \b")
 _STATE = "|".join(sorted(name.replace(" ", "[ ]") for name in words("states") | {"New York", "Washington"} if name.isascii()))
 _BEFORE_ZIP = Before(
-    rf"""(?P<value> (?: (?: (?: {_WORD} [ ] )? {_WORD} | \b [a-z]{{3,24}} ) ,[ ] (?i: {_STATE_CODE} ) | \b (?i: [ADF]PO [ ] A[AEP] ) ) ,? [ ] )
+    rf"""(?P<value> (?: (?: (?: {_WORD} [ ] )? {_WORD} | \b [a-z]{{3,24}} ) ,[ ] (?i: {_STATE_CODE} | {_STATE} ) | \b (?i: [ADF]PO [ ] A[AEP] ) ) ,? [ ] )
        | \b (?i: zip | post(?:al)? ) [ _]? (?i: code )? (?: {MARKUP} | (?i:is) ){{1,8}}
        | \b (?! IN | OR | OK | ME | HI ) {_STATE_CODE} [ ] | \b (?i: {_STATE} ) ,? [ ]"""
 )

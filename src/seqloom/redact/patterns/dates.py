@@ -41,8 +41,9 @@ NUMERIC = [
 NAMED = [
     scan(form)
     for form in (
+        rf"{_START} (?P<year> {_FULL_YEAR} ) (?P<mark>[-/. ]?) {_NAME} (?P=mark) {_DAY} (?! \d | ,?[ ]{_FULL_YEAR} | [A-Za-z]{{2}} )",
         rf"{_NAME} \.? [ -]{{0,2}} (?i:the[ ])? {_NTH} \b (?! [:.]\d ) (?: {_THEN_YEAR} (?!\d) )?",
-        rf"{_START} {_DAY} (?P<mark>[-/]?) {_NAME} (?P=mark) (?P<short_year> \d\d ) (?![\d:])",
+        rf"{_START} {_DAY} (?P<mark>[-/.]?) {_NAME} (?P=mark) (?P<short_year> \d\d ) (?![\d:] | [-/]\d )",
         rf"{_START} {_NTH} (?: (?i: [ ](?:day[ ])?of[ ] ) | [ ./-]{{0,2}} ) {_NAME} (?: \.? {_THEN_YEAR} (?!\d) )?",
         rf"{_NAME} \.? {_THEN_YEAR} (?!\d)",
     )
@@ -63,12 +64,29 @@ COMPACT = scan(
 LONE_MONTH = scan(_NAME)
 LONE_HAN_MONTH = scan(rf"(?<!\d) {_HAN_MONTH}")
 
-_ORDINALS = r"""(?: first | second | third | fourth | fifth | sixth | seventh | eighth | ninth | tenth | eleventh
-                  | twelfth | [a-z]{3,5}teenth | twentieth | thirtieth )"""
-_SPOKEN_DAY = rf"(?i: (?: (?:twenty|thirty) [ -] )? {_ORDINALS} )"
-_SPOKEN_AFTER = scan(rf"[ ] (?i:the[ ])? {_SPOKEN_DAY} \b")
-_SPOKEN_BEFORE = Before(rf"\b {_SPOKEN_DAY} [ ](?i:of)[ ]")
-_CLOCK = scan(
+DAYS_IN_WORDS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
+    fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""".split()  # noqa: SIM905
+DAYS_IN_WORDS += [*(f"twenty-{day}" for day in DAYS_IN_WORDS[:9]), "thirtieth", "thirty-first"]
+_SPOKEN_DAY = rf"(?P<day> (?i: {'|'.join(day.replace('-', '[ -]') for day in reversed(DAYS_IN_WORDS))} ) )"
+SPOKEN = [
+    scan(form)
+    for form in (
+        rf"{_NAME} [ ] (?i:the[ ])? {_SPOKEN_DAY} \b (?: {_THEN_YEAR} (?!\d) )?",
+        rf"\b {_SPOKEN_DAY} [ ](?i:of)[ ] {_NAME} (?: {_THEN_YEAR} (?!\d) )?",
+    )
+]
+_SPOKEN_SIGN = scan(r"(?: st | [nr]d | th ) \b")
+WEEKDAY = scan(
+    r"""(?<![A-Za-z]) (?P<english> (?i: (?: mon | tues | wednes | thurs | fri | satur | sun ) day | mon | tues? | weds? | thu (?:rs?)? | fri )
+                                 | Sat | Sun | SAT | SUN ) (?![A-Za-z])
+      | (?: 星期 | [週周] | [禮礼]拜 | (?<=\() (?=.\)) ) (?P<chinese> [一二三四五六日天] ) (?![次回])"""
+)
+_WEEKDAY_BEFORE = Before(rf"(?: {WEEKDAY.pattern} ) [.,()\ ]{{0,3}} (?i: the[ ] )?")
+_WEEKDAY_AFTER = scan(rf"[,\ ]{{0,2}} (?: \( (?: {WEEKDAY.pattern.replace('?P<english>', '').replace('?P<chinese>', '')} ) \.? \) | (?: {WEEKDAY.pattern} ) (?! [.,\ ]{{0,2}} (?: \d{{1,2}} [/月] | {_NAME} ) ) )")
+# A year that is not part of one of the forms, but would be false if the rest moved without it.
+_YEAR_AFTER = scan(rf"(?i: ,? [ ] (?:of[ ])? (?: {_FULL_YEAR} (?! [-/.:]?\d ) | (?: nineteen | twenty | two[ ]thousand ) (?: [ -] (?:and[ ])? (?: oh | [a-z]{{3,5}}(?:teen|ty) | one | two | three | four | five | six | seven | eight | nine | ten | eleven | twelve ) \b ){{1,2}} ) )")
+_RANGE_START = Before(r"(?i: (?<![\w/.:-]) (?: 3[01] | [12]\d | 0?[1-9] ) (?:st|nd|rd|th)? [ ]? (?: [-~&] | to | and ) [ ]? )")
+CLOCK = scan(
     r"""(?: [Tt_] | (?=\d) ) (?: [01]\d | 2[0-3] ) :? [0-5]\d (?: :? [0-5]\d (?: \.\d{1,9} )? )?
         (?: [Zz] | [-+] \d\d :? \d\d )? (?!\d)"""
 )
@@ -109,7 +127,8 @@ def find_dates(text: str) -> Iterator[Finding]:
     if _NAME_SIGN.search(text.lower()) and (months := list(LONE_MONTH.finditer(text))):
         found += (each for form in NAMED for each in form.finditer(text) if _is_no_word(text, each))
         found += (each for each in months if _is_a_month(text, each))
-        yield from _spoken(text, months)
+        spoken = SPOKEN if _SPOKEN_SIGN.search(text.lower()) else ()
+        found += (each for form in spoken for each in form.finditer(text) if each[0] not in ("may first", "MAY FIRST") or _DATE_BEFORE(text, each.start()))
     if "月" in text:
         found += _LUNAR.finditer(text)
         found += (each for form in CHINESE for each in form.finditer(text))
@@ -119,19 +138,22 @@ def find_dates(text: str) -> Iterator[Finding]:
         fields = each.groupdict()
         if fields.get("year") or not each[0][-1].isdigit() or not UNIT_AFTER.match(text, end):
             more = _RANGE_END.match(text, end) if fields.get("day") else None
+            if each.re is NAMED[3] and (earlier := _RANGE_START(text, start)):
+                start = earlier.start()
             is_guess = each.re is MONTH_AND_DAY and not _DATE_BEFORE(text, start)
             score = GUESS if is_guess else SURE if each[0][0].isdigit() and each[0].isascii() else 1.0
             yield Finding(start, more.end() if more and not UNIT_AFTER.match(text, more.end()) else end, "DATE", score=score)
-            if fields.get("year") and (clock := _CLOCK.match(text, end)):
+            if fields.get("year") and (clock := CLOCK.match(text, end)):
                 yield Finding(*clock.span(), "TIME")
 
 
-def _spoken(text: str, months: list[re.Match[str]]) -> Iterator[Finding]:
-    for month in months:
-        before, after = _SPOKEN_BEFORE(text, month.start()), _SPOKEN_AFTER.match(text, month.end())
-        is_verb = month[0] in ("may", "MAY") and after and after[0].lower() == " first" and not _DATE_BEFORE(text, month.start())
-        if (before or after) and not is_verb:
-            yield Finding((before or month).start(), (after or month).end(), "DATE")
+def in_full(text: str, start: int, end: int) -> tuple[int, int]:
+    """A date with its weekday and its year, which must move when it does."""
+    if not re.search(_FULL_YEAR, text[start:end]) and (year := _YEAR_AFTER.match(text, end)) and not UNIT_AFTER.match(text, year.end()):
+        end = year.end()
+    if before := _WEEKDAY_BEFORE(text, start):
+        return before.start(), end
+    return start, after.end() if (after := _WEEKDAY_AFTER.match(text, end)) else end
 
 
 def _is_compact_date(text: str, found: re.Match[str]) -> bool:

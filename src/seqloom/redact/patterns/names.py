@@ -23,7 +23,7 @@ _LABELLED = scan(
 _NO_NAMES = ("unknown", "none", "null", "not", "n", "na", "same", "redacted")
 _MASKED = scan(rf"{_SURNAME} (?: [○◯〇OXx*某]{{2}} | [○◯〇OXx*] (?![光線线片型]) [{HAN}] ) (?![A-Za-z\d])")
 _BEFORE_TITLE = scan(
-    rf"{_SURNAME} (?<!任何) (?<!如何) (?<!感[謝谢]) (?<!謝謝|谢谢) (?= 先生 | 小姐 | 女士 | 太太 | [醫医][師师生] | 大夫 | [護护]理?[師师士] | 阿[姨伯嬤] )"
+    rf"{_SURNAME} (?<!任何) (?<!如何) (?<!感[謝谢]) (?<!謝謝|谢谢) (?= (?P<personal> 先生 | 小姐 | 女士 | 太太 ) | [醫医][師师生] | 大夫 | [護护]理?[師师士] | 阿[姨伯嬤] )"
 )
 
 
@@ -37,4 +37,4 @@ def find_names(text: str) -> Iterator[Finding]:
         yield from (Finding(*found.span("value"), "PERSON") for found in labelled)
     if not text.isascii():
         yield from (Finding(*found.span(), "PERSON") for found in _MASKED.finditer(text))
-        yield from (Finding(*found.span(), "PERSON", score=GUESS) for found in _BEFORE_TITLE.finditer(text))
+        yield from (Finding(*found.span(), "PERSON", score=1.0 if found["personal"] else GUESS) for found in _BEFORE_TITLE.finditer(text))
