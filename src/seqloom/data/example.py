@@ -1,7 +1,7 @@
 """The one form that every reader produces and every task consumes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from seqloom.text.occurrences import Occurrences
@@ -67,6 +67,12 @@ def read_tokens(examples: Sequence[Example], *, per_word: bool, limit: int = 0) 
         real_spacing=[example.real_spacing for example in examples],
         limit=limit,
     )
+
+
+def recased(example: Example, change: Callable[[str], str]) -> Example:
+    """A text whose length would change stays as it is, so that its offsets hold."""
+    text = change(example.text)
+    return replace(example, text=text) if len(text) == len(example.text) else example
 
 
 def mentions(text: str, spans: Sequence[Span]) -> str:

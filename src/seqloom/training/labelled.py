@@ -5,6 +5,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from torch import nn
 
 from seqloom.data.checks import check_training_data
 from seqloom.data.corpus import Corpus, count_labels, labels_of
-from seqloom.data.example import Example, read_tokens
+from seqloom.data.example import Example, read_tokens, recased
 from seqloom.data.metrics import Evaluation
 from seqloom.data.split import hold_out
 from seqloom.display.data import reading_summary
@@ -51,6 +52,8 @@ class Taught(NamedTuple):
 
     labels: Sequence[str] = ()
     examples: Sequence[Example] = ()
+    in_any_case: bool = False
+    """Whether each labelled text is learned a second time, in capitals or in lower case."""
 
 
 class LabelledTask(Task[TaskNetwork]):
@@ -89,7 +92,8 @@ class LabelledTask(Task[TaskNetwork]):
         self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
         train_examples, dev_examples = self._split(corpus, dev)
         self._report_data(corpus, dev, reporter)
-        train_examples = [*train_examples, *taught.examples]
+        copies = [recased(each, case) for each, case in zip(train_examples, cycle((str.upper, str.lower))) if taught.in_any_case]
+        train_examples = [*train_examples, *copies, *taught.examples]
 
         tokens = read_tokens(train_examples, per_word=self.per_word, limit=settings.truncate)
         if settings.truncate:

@@ -1,12 +1,14 @@
 """Adapting an entity tagger to data that marks only some of its types, without teaching that the others are gone."""
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from seqloom.data.corpus import Corpus, count_labels
-from seqloom.data.example import Example, Span
+from seqloom.data.example import Example, Span, recased
 from seqloom.data.reading import Reading
 from seqloom.data.sources import read_file
 from seqloom.runtime.chunks import READ_AHEAD, chunked
@@ -14,7 +16,8 @@ from seqloom.runtime.folder import BUILT_IN, Folder
 from seqloom.runtime.tagger import Tagger
 from seqloom.training.labelled import Taught
 
-_SURE = 0.8
+_SURE, _LIKELY = 0.8, 0.5
+_NAMES_AND_PLACES = frozenset(("PERSON", "GPE", "FACILITY", "ORG", "ADDRESS"))
 
 
 def rehearsal_file(model: Path) -> Path:
@@ -24,43 +27,67 @@ def rehearsal_file(model: Path) -> Path:
 
 class Memory:
     def __init__(self, folder: Folder, corpus: Corpus, *, threads: int) -> None:
-        self._tagger, self._path = Tagger(folder, threads=threads, truncate=None), folder.path
+        self._tagger = Tagger(folder, threads=threads, truncate=None)
         self._marked = frozenset(count_labels(corpus.examples))
         self.unmarked = [label for label in self._tagger.labels if label not in self._marked]
         """The old types that the new data never shows."""
+        inherited = folder.manifest.training.get("built_in")
+        self.built_in: str | None = folder.path.name if folder.path.parent == BUILT_IN else inherited
+        """The built-in model that this one is, or was adapted from."""
+        # Whoever marks the names in a note has read its other words, so a type that they never mark is rare there.
+        # Left unasked, it would keep all the drugs and eponyms that the old model takes for towns and firms.
+        is_read = self.built_in and self._marked & _NAMES_AND_PLACES
+        self._settled = _NAMES_AND_PLACES.intersection(self.unmarked) if is_read else frozenset[str]()
+        texts = (example.text for example in corpus.examples if is_read and not example.text.islower())
+        self._plain_words = {word for text in texts for word in re.findall(r"\b[a-z]+\b", text)}
 
     def completed(self, corpus: Corpus) -> Corpus:
         """Each text answers only for the types that the data marks, and gains what the old model is sure of besides."""
         if not self.unmarked:
             return corpus
-        parts = [replace(part, examples=self._completed(part.examples)) for part in corpus.parts]
+        parts = [replace(part, examples=list(self._completed(part.examples))) for part in corpus.parts]
         return Corpus(parts, corpus.findings)
 
-    def _completed(self, examples: list[Example]) -> list[Example]:
-        done = []
-        for example, result in zip(examples, self._tagger._results(examples), strict=True):
+    def _completed(self, examples: list[Example]) -> Iterator[Example]:
+        others = [self._found([recased(each, case) for each in examples]) for case in (str.upper, str.lower) if self._settled]
+        for example, found, *in_other_cases in zip(examples, self._found(examples), *others, strict=True):
+            settled = self._settled if example.annotated is None else frozenset[str]()
             asked, own = self._marked if example.annotated is None else example.annotated, example.spans or ()
-            taken = {at for span in own for at in range(span.start, span.end)}
-            found = (
-                Span(span.start, span.end, span.label)
-                for span in result.spans
-                if span.score >= _SURE and span.label in self.unmarked and span.label not in asked
-            )
-            added = [span for span in found if taken.isdisjoint(range(span.start, span.end))]
-            done.append(replace(example, spans=tuple(sorted([*own, *added])), tags=None, annotated=asked))
-        return done
+            added = [
+                span
+                for span, score in found.items()
+                if span.label in self.unmarked
+                and span.label not in asked
+                and not _touches(span, own)
+                and (self._holds(example.text, span, score, in_other_cases) if span.label in settled else score >= _SURE)
+            ]
+            yield replace(example, spans=tuple(sorted([*own, *added])), tags=None, annotated=asked | settled)
+
+    def _found(self, examples: Sequence[Example]) -> list[dict[Span, float]]:
+        results = self._tagger._results(examples)
+        return [{Span(span.start, span.end, span.label): span.score for span in result.spans} for result in results]
+
+    def _holds(self, text: str, span: Span, score: float, in_other_cases: Sequence[dict[Span, float]]) -> bool:
+        """A true name is one in any case. A false one tends to rest on its capital, or to be a plain word elsewhere."""
+        is_plain = text[span.start : span.end].lower() in self._plain_words and not text[span.start].islower()
+        return score >= _LIKELY and not is_plain and any(_touches(span, list(found)) for found in in_other_cases)
 
     def rehearsal(self) -> Taught:
-        """A built-in model teaches its heir on its own kind of text, or notes in one language would undo the others."""
-        if self._path.parent != BUILT_IN:
+        """A built-in model teaches its heirs on its own kinds of text, or notes in one language and one case would
+        undo the others."""
+        if self.built_in is None:
             return Taught()
         old, taught = frozenset(self._tagger.labels), list[Example]()
         new_tags = np.zeros(4 * len(self._marked - old), dtype=np.intp) + 4 * len(old)  # they go before Outside
-        for chunk in chunked(read_file(rehearsal_file(self._path), Reading()), READ_AHEAD):
+        for chunk in chunked(read_file(rehearsal_file(BUILT_IN / self.built_in), Reading()), READ_AHEAD):
             tokens, marginals = self._tagger._marginals(chunk)
             soft = np.insert(marginals, new_tags, 0, axis=1)
             taught += (
                 replace(example, spans=(), annotated=old, soft=soft[tokens.of_text(at)])
                 for at, example in enumerate(chunk)
             )
-        return Taught(examples=taught)
+        return Taught(examples=taught, in_any_case=True)
+
+
+def _touches(span: Span, others: Sequence[Span]) -> bool:
+    return any(span.start < other.end and other.start < span.end for other in others)

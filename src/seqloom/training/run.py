@@ -43,6 +43,10 @@ from seqloom.training.team import Team, on_this_machine
 
 _LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Classification}
 _SAMPLED_TEXTS = 1000
+_NO_REHEARSAL_WARNING = (
+    "With a --teacher, the built-in model's own texts are not rehearsed, so it may have lost capitals, lower case or "
+    "a script that your texts lack. Evaluate it on those, or train without the teacher."
+)
 
 
 def run(
@@ -102,12 +106,12 @@ def run(
             kind = _LABELLED[task_name]
             if corpus is not None and _is_by_character(corpus):
                 settings = by_character
-            rehearsal = Taught()
+            rehearsal, built_in = Taught(), None
             if kind is Tagging and isinstance(init, Parent) and corpus and not init.manifest.per_word:
                 corpus.check_kind(per_word=False, multi_label=False)
                 memory = Memory(init.folder, corpus, threads=threads)
                 corpus, dev_corpus = memory.completed(corpus), dev_corpus and memory.completed(dev_corpus)
-                rehearsal = memory.rehearsal()
+                rehearsal, built_in = Taught() if teaching else memory.rehearsal(), memory.built_in
                 if memory.unmarked:
                     reporter.say(f"The data marks no {printable(', '.join(memory.unmarked))}: the model keeps those.")
             if teaching is None:
@@ -126,6 +130,8 @@ def run(
                 )
                 task = course.prepare(corpus, dev_corpus)
                 torch.manual_seed(settings.seed)  # however much of that came from the cache
+                task.warnings += [_NO_REHEARSAL_WARNING] * (built_in is not None)
+            task.record |= {"built_in": built_in} if built_in else {}
 
         checkpoint = Checkpoint(stage.checkpoint if checkpoints else None, task, processes=team.size)
         team.check_same(checkpoint.identity)
