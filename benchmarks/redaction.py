@@ -6,10 +6,11 @@ import runpy
 import shlex
 import subprocess
 import sys
-from itertools import count, cycle
+from itertools import count, cycle, product
 from pathlib import Path
 
 from benchmarks.bench import Bench, measure, timed
+from benchmarks.clinical import texts as clinical
 from benchmarks.page import Table
 from benchmarks.peers import presidio
 from recipes.ner.markup import read_notes
@@ -17,6 +18,7 @@ from seqloom import Redactor
 
 _HERE = Path(__file__).parent
 _SETS = ("asq-phi", "presidio-synth-v2", "pii-bench-zh-chat")
+_REAL = ("notes", "mainland case records")
 _PRESIDIO_BATCH_SIZES = (1, 32, 256)
 
 
@@ -35,8 +37,8 @@ def leaks(bench: Bench) -> Table:
         for tool, command in tools.items():
             figures = map(scored(name, command).get, ("removed", "texts_leaking", "collateral", "clean_altered"))
             table.append([name, tool, *("" if figure is None else f"{figure:.1f}%" for figure in figures)])
-    for tool, command in tools.items():
-        table.append(["cases", tool, "passes {passed} of {cases}".format(**scored("cases", command)), "", "", ""])
+    for name, (tool, command) in product(("cases", "hard-cases"), tools.items()):
+        table.append([name, tool, "passes {passed} of {cases}".format(**scored(name, command)), "", "", ""])
     return table
 
 
@@ -58,8 +60,8 @@ def audits(bench: Bench) -> Table:
 
 def _texts(bench: Bench) -> dict[str, list[str]]:
     load = runpy.run_path(str(bench.deid / "score.py"))["load"]
-    notes = [json.loads(line)["text"] for line in bench.splits("meddocan").test.read_bytes().splitlines()]
-    return {name: [text for text, _ in load(name)] for name in _SETS} | {"meddocan, 60 whole notes": notes[:60]}
+    real = {name: [row["text"] for row in clinical.real(bench.corpora, name, "test")] for name in _REAL}
+    return {name: [text for text, _ in load(name)] for name in _SETS} | real
 
 
 def speed(bench: Bench) -> Table:

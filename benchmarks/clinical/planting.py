@@ -26,8 +26,14 @@ _ENGLISH = {
     "FACILITY": {
         r"(?<= )(?:our|the|a local|another|an outside) (?:hospital|clinic|institution|emergency (?:department|room))(?=[.,]| (?:with|for|and|because|on|in) )": "{}"
     },
-    "GPE": {r"(?<= )at (?:home|work)(?=[.,]| (?:with|and|when) )": "in {}", r"(?<= )(?:returned|went|go) home\b": "went to {}", r"(?<= was )admitted(?= (?:with|for) )": "admitted from {}"},
-    "DATE": {r"(?<=[a-z] )(?:yesterday|last (?:week|month)|(?:\d+|two|three) (?:days|weeks|months) (?:ago|later|earlier))\b": "on {}"},
+    "GPE": {
+        r"(?<= )at (?:home|work)(?=[.,]| (?:with|and|when) )": "in {}",
+        r"(?<= )(?:returned|went|go) home\b": "went to {}",
+        r"(?<= was )admitted(?= (?:with|for) )": "admitted from {}",
+    },
+    "DATE": {
+        r"(?<=[a-z] )(?:yesterday|last (?:week|month)|(?:\d+|two|three) (?:days|weeks|months) (?:ago|later|earlier))\b": "on {}"
+    },
 }
 _CHINESE = {
     "PERSON": {
@@ -40,7 +46,14 @@ _CHINESE = {
     "GPE": {r"(?<=在)(?:当地|家中|家里|家)(?![医人屬属庭])": "{}", r"(?<=[，。])(?=(?:出现|出現|突发|发现))": "在{}"},
     "DATE": {r"(?<![\d一二两三四五六七八九十])(?:\d{1,2}|[一两兩三半]) ?(?:天|周|週|[个個]月)前|[昨今]天": "{}"},
 }
-_DATES = ("{0:%B} {0.day}", "{0:%B} {0.day}, {0.year}", "{0.day} {0:%b} {0.year}", "{0.month}/{0.day}/{0:%y}", "{0:%m/%d/%Y}", "{0.month}/{0.day}")
+_DATES = (
+    "{0:%B} {0.day}",
+    "{0:%B} {0.day}, {0.year}",
+    "{0.day} {0:%b} {0.year}",
+    "{0.month}/{0.day}/{0:%y}",
+    "{0:%m/%d/%Y}",
+    "{0.month}/{0.day}",
+)
 _CHINESE_DATES = ("{0.month}月{0.day}日", "{0.year}年{0.month}月{0.day}日", "{0:%Y-%m-%d}", "{0.month}月{0.day}号")
 
 
@@ -74,7 +87,9 @@ class Planter:
         if self._language != "en":
             return self._chinese_person()
         group = chance.choice([*ORIGINS, EVERYDAY])
-        first, last = (own.draw(chance) for own in (lists.everyday_names if group == EVERYDAY else lists.by_origin[group]))
+        first, last = (
+            own.draw(chance) for own in (lists.everyday_names if group == EVERYDAY else lists.by_origin[group])
+        )
         if group == EVERYDAY:  # few people have two such names
             other_first, other_last = (own.draw(chance) for own in lists.by_origin[ORIGINS[0]])
             return chance.choice([f"{first} {other_last}", f"{other_first} {last}", first, last]), group

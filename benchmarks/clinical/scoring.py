@@ -8,6 +8,7 @@ from benchmarks.clinical import texts
 from benchmarks.clinical.planting import Planter
 from recipes.ner.lists import Lists
 from recipes.ner.markup import Row
+from seqloom.redact.folding import fold
 
 Spans = list[tuple[int, int]]
 
@@ -18,13 +19,19 @@ _PLANTED_IN = {
 }
 """How many times over, and in what."""
 # Neither a title, a year nor a word such as "hospital" identifies anyone.
-_MAY_STAY = re.compile(r"(?i)\b(?:the|of|and|at|hospital|clinic)\b|(?<!\d)(?:19|20)\d\d(?!\d)年?|(?<=\d/\d\d/)\d\d$|(?<=\d/\d/)\d\d$")
+_MAY_STAY = re.compile(
+    r"(?i)\b(?:the|of|and|at|hospital|clinic)\b|(?<!\d)(?:19|20)\d\d(?!\d)(?! ?年)|^[^月]{2,9}年|^1\d\d(?=[-/.])|"
+    r"\b(?:two thousand|nineteen|twenty(?= twenty| \w+teen)|O(?= \w+$))\b.*"
+)
 
 
 def unplanted(corpora: Path, split: str) -> dict[str, list[Row]]:
     sets = {name: texts.real(corpora, name, split) for name in texts.REAL}
     notes = sets["notes"]
-    sets |= {"notes in capitals": texts.recased(notes, str.upper), "notes in lower case": texts.recased(notes, str.lower)}
+    sets |= {
+        "notes in capitals": texts.recased(notes, str.upper),
+        "notes in lower case": texts.recased(notes, str.lower),
+    }
     sets["notes, hard-wrapped"] = texts.wrapped(notes)
     return sets | {f"{name} (model-written)": texts.written(name, split) for name in texts.WRITTEN}
 
@@ -33,7 +40,9 @@ def planted(corpora: Path, split: str) -> dict[str, list[Row]]:
     lists, sets = Lists(corpora, split), {}
     for language, (times, names) in _PLANTED_IN.items():
         rows = [row for name in names for row in texts.real(corpora, name, split)]
-        sets[language] = [row for row in map(Planter(lists, language), rows * times) if any("group" in span for span in row["spans"])]
+        sets[language] = [
+            row for row in map(Planter(lists, language), rows * times) if any("group" in span for span in row["spans"])
+        ]
     english = sets["en"]
     return {
         "English": english,
@@ -67,5 +76,5 @@ def judged(row: Row, found: Spans) -> Iterator[tuple[Row, bool]]:
     gone = {at for start, end in found for at in range(start, end)}
     for span in row["spans"]:
         if span["label"] != "REGION":
-            value = _MAY_STAY.sub(lambda each: " " * len(each[0]), row["text"][span["start"] : span["end"]])
+            value = _MAY_STAY.sub(lambda each: " " * len(each[0]), fold(row["text"][span["start"] : span["end"]]))
             yield span, all(at in gone for at, char in enumerate(value, span["start"]) if char.isalnum())

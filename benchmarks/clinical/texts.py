@@ -64,7 +64,11 @@ def _wrapped(row: Row) -> Row:
         at += len(line) + 1
     broken = spliced({"text": text, "spans": []}, [(at, at, {"text": "\n", "spans": []}) for at in breaks])
     spans = [
-        span | {"start": span["start"] + sum(at <= span["start"] for at in breaks), "end": span["end"] + sum(at < span["end"] for at in breaks)}
+        span
+        | {
+            "start": span["start"] + sum(at <= span["start"] for at in breaks),
+            "end": span["end"] + sum(at < span["end"] for at in breaks),
+        }
         for span in row["spans"]
     ]
     return row | {"text": broken["text"], "spans": spans}

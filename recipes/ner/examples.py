@@ -15,7 +15,7 @@ from recipes.ner.markup import Row, read_notes, spliced
 from recipes.ner.planting import planted, written_notes
 from recipes.ner.variety import clipped, generated, laid_out, name_like, renamed, restyled
 
-_GENERATED, _GENERATED_FOR_DEV, _REHEARSED = 170_000, 2000, 3000
+_GENERATED, _GENERATED_FOR_DEV, _REHEARSED = 180_000, 2000, 3000
 _AS_MODEL_LABELS = {"STATE": "GPE", "COUNTRY": "GPE"} | {
     label: label for label in ("PERSON", "GPE", "ADDRESS", "FACILITY", "ORG", "DATE")
 }
@@ -28,11 +28,12 @@ _READINGS = {
     "tw-physician-exam-2019-2024": 1.5, "tw-physician-exam-2011-2012": 1, "tw-tcm-exam": 0.2, "tw-fda-drug-safety": 0.4,
     "tw-fda-indications": 1, "tw-nhi-payment-rules": 0.4,
 }  # fmt: skip
-_WRITTEN_READINGS = 20
+_WRITTEN_READINGS = 12
 _CLIPPED = 0.12
 
 
 def training(folder: Path, by_teachers: list[Row], *, seed: int = 0) -> list[Row]:
+    """Each seed gives the same texts with other identifiers in them, and in other styles."""
     grammar = Grammar(folder, dev=False, seed=seed)
     chance, held_out = grammar.random, HeldOut(folder)
     general = [*corpora.labelled(folder, corpora.TRAIN), *by_teachers]
@@ -70,7 +71,9 @@ def rehearsal(folder: Path) -> list[Row]:
 
 def _medical(folder: Path, grammar: Grammar) -> Iterator[Row]:
     chance, labeller, common = grammar.random, Labeller(folder), wikipedia_words(folder)
-    drugs = frozenset(row["drug_name"].lower() for row in table(folder, "us-drugs-fda") if not common[row["drug_name"].lower()])
+    drugs = frozenset(
+        row["drug_name"].lower() for row in table(folder, "us-drugs-fda") if not common[row["drug_name"].lower()]
+    )
 
     def varied(row: Row, language: str) -> Row:
         row = planted(row, language, grammar, drugs)
@@ -94,7 +97,12 @@ class HeldOut:
         for lists in (Lists(folder, "dev"), Lists(folder, "test")):
             names = lists.first_names, lists.surnames, lists.indigenous_parts, *lists.everyday_chinese
             self._names |= {_plain(name) for own in (*names, *lists.given_names.values()) for name in own.weights}
-            places = lists.us_hospitals, lists.us_towns, *lists.chinese_hospitals.values(), *lists.chinese_towns.values()
+            places = (
+                lists.us_hospitals,
+                lists.us_towns,
+                *lists.chinese_hospitals.values(),
+                *lists.chinese_towns.values(),
+            )
             self._places |= {_plain(name) for own in places for name in own.weights}
 
     def removed(self, row: Row, grammar: Grammar) -> Row | None:

@@ -47,10 +47,10 @@ class Fillers:
         return self.last_name().upper()
 
     def word_first_name(self) -> str:
-        return self._draw(self._lists.everyday_names[0])
+        return self._word_name(self._lists.everyday_names[0])
 
     def word_last_name(self) -> str:
-        return self._draw(self._lists.everyday_names[1])
+        return self._word_name(self._lists.everyday_names[1])
 
     def cn_name(self) -> str:
         return self._lists.chinese_name("cn", self._chance)
@@ -110,6 +110,10 @@ class Fillers:
 
     def listed_drug(self) -> str:
         return self._term("drug")
+
+    def invented_drug(self) -> str:
+        """No list will hold next year's drugs."""
+        return self._spliced(self.listed_drug(), self.listed_drug())
 
     def listed_disease(self) -> str:
         return self._term("disease")
@@ -196,6 +200,13 @@ class Fillers:
     def _draw(self, values: Weighted) -> str:
         return values.draw(self._chance)
 
+    def _word_name(self, common: Weighted) -> str:
+        """Half are rare, so that the model must read the sentence and not just know the word."""
+        return self._draw(common if self._chance.random() < 0.5 else self._lists.words_as_names)
+
+    def _spliced(self, first: str, second: str) -> str:
+        return (first[: len(first) // 2 + 1] + second[len(second) // 2 :]).capitalize()
+
     def _term(self, kind: str) -> str:
         return self._chance.choice(lookalikes.listed_terms(self._corpora)[kind])
 
@@ -205,7 +216,9 @@ class Fillers:
             return self._draw(lists.first_names if part == "first" else lists.surnames)
         if draw < 0.65:  # each origin alike, so that none is learned less well
             return self._draw(lists.by_origin[self._chance.choice(ORIGINS)][part == "last"])
-        if draw < 0.69:
+        if draw < 0.68:
+            return self._spliced(self._name(part), self._name(part))
+        if draw < 0.72:
             name = self._own(getattr(self._from(_ROMANISED), f"{part}_romanized_name"))
         else:
             name = self._own(getattr(self._anywhere(english=0.2), f"{part}_name"))

@@ -21,14 +21,25 @@ from seqloom.redact.patterns.dates import find_dates
 _Mark = tuple[int, int, str | None]
 """With no label, it is a doubt."""
 
-_SENTENCE = re.compile(r".+?(?:(?<![A-Z]r)(?<!Mrs)(?<!\b[A-Z])(?<!Ms)(?<!St)[.?!]\s+(?=[A-Z])|[。？！]\s*|\n\s*|\Z)", re.DOTALL)
+_SENTENCE = re.compile(
+    r".+?(?:(?<![A-Z]r)(?<!Mrs)(?<!\b[A-Z])(?<!Ms)(?<!St)[.?!]\s+(?=[A-Z])|[。？！]\s*|\n\s*|\Z)", re.DOTALL
+)
 _TIME_SIGN = re.compile(r"(?i)\d ?(?::\d\d|[時时點点]|[ap]\.?m\b)|o'clock|[一二兩两三四五六七八九十][點点][半多钟鐘]")
-_YEAR = re.compile(r"(?<![\w.,/-])(?:19[3-9]|20[0-2])\d(?![\w%/]|[.,]\d| ?(?:[mµμ]?[glL]|cc|I?U|k?cal|cells|patients)\b)|(?:19|20)\d\d ?年", re.ASCII)
+_YEAR = re.compile(
+    r"(?<![\w.,/-])(?:19[3-9]|20[0-2])\d(?![\w%/]|[.,]\d| ?(?:[mµμ]?[glL]|cc|I?U|k?cal|cells|patients)\b)|(?:19|20)\d\d ?年",
+    re.ASCII,
+)
 _MONTH = re.compile(r"\b(?:January|February|March|April|June|July|August|September|October|November|December)\b")
 _NAMED = r"[A-Z][\w'’.-]*"
-_HOSPITAL = re.compile(rf"(?<=[a-z,] )(?!The )(?:{_NAMED} ){{1,5}}(?:[Hh]ospital|Clinic|Medical Cent(?:er|re))\b(?! of| for)")
-_GENERIC = re.compile(r"(?:(?:Out-?patients?|Emergency|University|General|Teaching|Referral|Our|District|Regional|Eye|Dental|Pain|\w+(?:ogy|ics?|ery)) )+\w+")
-_TITLED = re.compile(r"\b(?:(?:Mrs?|Ms|Dr|Prof)\.?|Miss|Mister|Doctor) (?P<value>[A-Z][\w-]*(?: (?!I\b)[A-Z][\w-]*){0,2})")
+_HOSPITAL = re.compile(
+    rf"(?<=[a-z,] )(?!The )(?:{_NAMED} ){{1,5}}(?:[Hh]ospital|Clinic|Medical Cent(?:er|re))\b(?! of| for)"
+)
+_GENERIC = re.compile(
+    r"(?:(?:Out-?patients?|Emergency|University|General|Teaching|Referral|Our|District|Regional|Eye|Dental|Pain|\w+(?:ogy|ics?|ery)) )+\w+"
+)
+_TITLED = re.compile(
+    r"\b(?:(?:Mrs?|Ms|Dr|Prof)\.?|Miss|Mister|Doctor) (?P<value>[A-Z][\w-]*(?: (?!I\b)[A-Z][\w-]*){0,2})"
+)
 _SPOKEN_TITLE = re.compile(r"\b(?:mrs?|ms|miss|mister|dr|doctor)(?: ?\.)? (?P<value>[a-z]+)")
 _DOUBTFUL = re.compile(
     r"et al\b|\b(?:Inc|Ltd|Co|Corp|Corporation|Company|GmbH|LLC|AG|Pharmaceuticals?|Laboratories|Hospitals?|Universit\w+|"
@@ -87,14 +98,18 @@ class Labeller:
         given = " ".join(document.get(f, "") for f in ("patient_firstname", "patient_familyname", "doctor_name"))
         given_names = set(given.lower().split()) - {"dr.", "dr", "doctor"}
         if is_speech:
-            yield from ((*found.span(), None) for found in re.finditer(f"(?i){_MONTH.pattern}|\\b(?:in|of) may\\b", text))
+            yield from (
+                (*found.span(), None) for found in re.finditer(f"(?i){_MONTH.pattern}|\\b(?:in|of) may\\b", text)
+            )
             for found in _SPOKEN_TITLE.finditer(text):
                 if found["value"].title() in self._surnames and wikipedia_words(self._corpora)[found["value"]] < 100:
                     yield *found.span("value"), "PERSON"
         for found in re.finditer(r"\b[A-Za-z]+" if is_speech else r"\b[A-Z][a-z]+", text):
             yield from self._word(text, found, given_names, is_visit=is_visit, is_speech=is_speech)
 
-    def _word(self, text: str, found: re.Match[str], given: set[str], *, is_visit: bool, is_speech: bool) -> Iterator[_Mark]:
+    def _word(
+        self, text: str, found: re.Match[str], given: set[str], *, is_visit: bool, is_speech: bool
+    ) -> Iterator[_Mark]:
         (start, end), word = found.span(), found[0].title()
         counts, before = wikipedia_words(self._corpora), text[max(start - 12, 0) : start]
         is_plain = counts[word.lower()] >= (2 if is_speech else 8) or len(word) < 3
@@ -120,7 +135,12 @@ class Labeller:
                 yield start, end, None
         elif is_visit and word in self._surnames and not is_plain and (is_inside or counts[word] > 3):
             yield start, end, None
-        elif is_inside and not is_plain and re.search(r"\b(?:in|from|near) $", before) and re.match(r"[.,]| (?:and|in|who|with)", text[end:]):
+        elif (
+            is_inside
+            and not is_plain
+            and re.search(r"\b(?:in|from|near) $", before)
+            and re.match(r"[.,]| (?:and|in|who|with)", text[end:])
+        ):
             yield start, end, None  # a place too small for the list
         elif word in self._first_names and (other := re.match(r" (?:[A-Z]\. )?([A-Z][a-z]+)", text[end : end + 30])):
             if other[1] in self._surnames and not (is_plain and counts[other[1].lower()] >= 8):
@@ -134,7 +154,12 @@ class Labeller:
             is_word = simple[max(found.start() - 1, 0) : found.end()] in lookalikes.chinese_dictionary()
             yield *found.span("value"), None if is_word else "PERSON"
         yield from ((*found.span(), "PERSON") for found in re.finditer(_HAN_MASKED.format(surnames), simple))
-        yield from ((*found.span(), None) for found in re.finditer(r"×|^.[左右] |我叫|名叫|姓名|[老小][王李张刘陈]|http|www|\d月份?(?![经余])", simple))
+        yield from (
+            (*found.span(), None)
+            for found in re.finditer(
+                r"×|^.[左右] |我叫|名叫|姓名|[老小][王李张刘陈]|http|www|\d月份?(?![经余])", simple
+            )
+        )
         for found in _HAN_FACILITY.finditer(simple):
             if not _HAN_GENERIC.search(simple[max(found.start() - 3, 0) : found.start()]):
                 yield *found.span(), None
@@ -161,7 +186,9 @@ class Labeller:
 
     @cached_property
     def _regions(self) -> set[str]:
-        return {name.title() for name in words("countries") | words("states") if name.isascii() and len(name) > 3} | {"New York"}
+        return {name.title() for name in words("countries") | words("states") if name.isascii() and len(name) > 3} | {
+            "New York"
+        }
 
     @cached_property
     def _towns(self) -> set[str]:
@@ -181,7 +208,9 @@ class Labeller:
         for city in [*cities, "台北市", "台中市", "高雄市", "台南市"]:
             count, kind = lookalikes.chinese_dictionary().get(city[:-1], (0, ""))
             places |= {city: "GPE"} | ({city[:-1]: "GPE" if count > 1500 else None} if kind == "ns" else {})
-        counts = {name: lookalikes.chinese_dictionary().get(name, (0,))[0] for name in words("countries") | words("states")}
+        counts = {
+            name: lookalikes.chinese_dictionary().get(name, (0,))[0] for name in words("countries") | words("states")
+        }
         return places | {name: "GPE" for name, count in counts.items() if count > 300}
 
 
@@ -205,5 +234,10 @@ def _passage(text: str, start: int, end: int, spans: list[Row]) -> Iterator[Row]
     own = text[start:end].rstrip()
     if len(own) > 3:
         inside = [span for span in spans if start <= span["start"] and span["end"] <= end]
-        row = {"text": own, "spans": [span | {"start": span["start"] - start, "end": span["end"] - start} for span in inside]}
-        yield row | ({"annotated": ["ADDRESS", "DATE", "FACILITY", "GPE", "ORG", "PERSON"]} if _TIME_SIGN.search(own) else {})
+        row = {
+            "text": own,
+            "spans": [span | {"start": span["start"] - start, "end": span["end"] - start} for span in inside],
+        }
+        yield row | (
+            {"annotated": ["ADDRESS", "DATE", "FACILITY", "GPE", "ORG", "PERSON"]} if _TIME_SIGN.search(own) else {}
+        )

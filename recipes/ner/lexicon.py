@@ -15,7 +15,23 @@ from recipes.ner import lookalikes
 from recipes.ner.clinical import SOURCES, documents, table
 from recipes.ner.lists import converter, wikipedia_words
 
-FEATURES = ("listed", "given", "surname", "place", "body", "common", "medical", "capitalised", "eponym", "drug", "term", "short", "length", "noun", "verb")
+FEATURES = (
+    "listed",
+    "given",
+    "surname",
+    "place",
+    "body",
+    "common",
+    "medical",
+    "capitalised",
+    "eponym",
+    "drug",
+    "term",
+    "short",
+    "length",
+    "noun",
+    "verb",
+)
 # The rest of each list stays out, so that training meets names that the lexicon lacks.
 _SURNAMES, _FIRST_NAMES = 50_000, 22_000
 _LEAST_DOCUMENTS = 3  # or every word of the training text would be known, unlike those of any other
@@ -38,7 +54,9 @@ def listed_names(corpora: Path) -> tuple[dict[str, int], list[str]]:
     for row in table(corpora, "us-first-names-ssa"):
         births[row["name"].lower()] += int(row["count"])
     births.update(dict.fromkeys((row["firstname"].lower() for row in table(corpora, "us-first-names-race")), 1000))
-    return dict(births.most_common(_FIRST_NAMES)), [row["surname"].lower() for row in table(corpora, "us-surnames-2010")[:_SURNAMES]]
+    return dict(births.most_common(_FIRST_NAMES)), [
+        row["surname"].lower() for row in table(corpora, "us-surnames-2010")[:_SURNAMES]
+    ]
 
 
 def _level(count: float, most: float) -> float:
@@ -70,10 +88,15 @@ def _english(corpora: Path) -> Entries:
                 medical.update(set(re.findall(r"(?<=[a-z,;] )[A-Za-z]{2,}|(?<=\()[A-Z]{2,}", row["text"])))
     for word, count in medical.items():
         if count >= _LEAST_DOCUMENTS and (word.islower() or word.istitle() or word.isupper()):
-            entries[word.lower()]["medical" if word.islower() else "eponym" if word.istitle() else "short"] = _level(count, 300)
+            entries[word.lower()]["medical" if word.islower() else "eponym" if word.istitle() else "short"] = _level(
+                count, 300
+            )
 
     terms = lookalikes.listed_terms(corpora)
-    for feature, values in (("drug", terms["drug"] + lookalikes.drugs()), ("term", terms["disease"] + terms["meaning"] + lookalikes.diagnoses())):
+    for feature, values in (
+        ("drug", terms["drug"] + lookalikes.drugs()),
+        ("term", terms["disease"] + terms["meaning"] + lookalikes.diagnoses()),
+    ):
         for word in {word for value in values for word in re.findall("[a-z]{4,}", value.lower())}:
             entries[word][feature] = float(feature == "term" or general[word] < 8)
     for word in filter(str.isalpha, terms["abbreviation"]):

@@ -81,10 +81,14 @@ class Lists:
         for name in self._column("us-first-names-race", "firstname"):
             births[name.title()] += 300  # the bearers of many were born abroad
         firsts = {name: count**0.5 for name, count in births.most_common() if name not in ("Unknown", "Baby", "Infant")}
-        lasts = {name.title(): (rank + 50) ** -0.75 for rank, name in enumerate(self._column("us-surnames-2010", "surname"))}
+        lasts = {
+            name.title(): (rank + 50) ** -0.75 for rank, name in enumerate(self._column("us-surnames-2010", "surname"))
+        }
         taught = {*list(firsts)[:_ALWAYS_TAUGHT], *list(lasts)[:_ALWAYS_TAUGHT]}
         first, last = (
-            Weighted({name: own[name] for name in own if ("train" if name in taught else split_of(name)) == self._split})
+            Weighted(
+                {name: own[name] for name in own if ("train" if name in taught else split_of(name)) == self._split}
+            )
             for own in (firsts, lasts)
         )
         return first, last
@@ -102,10 +106,20 @@ class Lists:
         """Fairly common first names and surnames that are words too, such as Hope and Short."""
         words = wikipedia_words(self.corpora)
         first, last = (
-            own.only(name for name, weight in own.weights.items() if weight > least and words[name.lower()] >= _LEAST_EVERYDAY)
+            own.only(
+                name
+                for name, weight in own.weights.items()
+                if weight > least and words[name.lower()] >= _LEAST_EVERYDAY
+            )
             for own, least in zip(self._english, (1000**0.5, 10_000**-0.75), strict=True)
         )
         return first, last
+
+    @cached_property
+    def words_as_names(self) -> Weighted:
+        """Every word that somebody bears as a name, but for those that hold a sentence together."""
+        counts = wikipedia_words(self.corpora)
+        return Weighted(name for own in self._english for name in own.weights if 3 <= counts[name.lower()] < 400)
 
     @cached_property
     def by_origin(self) -> dict[str, tuple[Weighted, Weighted]]:
@@ -127,7 +141,9 @@ class Lists:
     @cached_property
     def us_hospitals(self) -> Weighted:
         names = (re.sub(r",? (?:INC|LLC|THE)\.?$", "", name) for name in self._column("us-hospitals"))
-        return self._own(re.sub(r" (?:Of|And|At|The)\b", lambda word: word[0].lower(), capwords(name)) for name in names)
+        return self._own(
+            re.sub(r" (?:Of|And|At|The)\b", lambda word: word[0].lower(), capwords(name)) for name in names
+        )
 
     @cached_property
     def us_towns(self) -> Weighted:
@@ -137,7 +153,9 @@ class Lists:
     def chinese_surnames(self) -> dict[str, Weighted]:
         """They are too few to be split."""
         return {
-            region: Weighted({row["surname"]: float(row[count]) ** 0.7 for row in table(self.corpora, f"{region}-surnames")})
+            region: Weighted(
+                {row["surname"]: float(row[count]) ** 0.7 for row in table(self.corpora, f"{region}-surnames")}
+            )
             for region, count in (("cn", "frequency"), ("tw", "count"))
         }
 
@@ -167,30 +185,39 @@ class Lists:
     @cached_property
     def everyday_chinese(self) -> tuple[Weighted, Weighted]:
         """Words that could be a whole name, such as 白雪, and words that could be a given name, such as 胜利."""
-        surnames = list(self.chinese_surnames["cn"].weights)[:200]
+        surnames = list(self.chinese_surnames["cn"].weights)[:150]
         taiwan = Counter(converter("t2s").convert("".join(self._column("tw-given-names"))))
-        named = {char for own in self.name_characters.values() for char in own.weights}
-        named |= {char for char, count in taiwan.items() if count >= 8}
+        named = {char for at in ("only", "second") for char in self.name_characters[at].weights}
+        named |= {char for char, count in taiwan.items() if count >= 20}
         words = [
             word
             for word, (count, kind) in chinese_dictionary().items()
             if len(word) == 2 and count >= 100 and word[1] in named and kind[0] in "nav" and kind != "ns"
         ]
-        return self._own(word for word in words if word[0] in surnames), self._own(word for word in words if word[0] in named)
+        return self._own(word for word in words if word[0] in surnames), self._own(
+            word for word in words if word[0] in named
+        )
 
     @cached_property
     def indigenous_parts(self) -> Weighted:
-        return self._own(row["part"] for row in table(self.corpora, "tw-indigenous-name-parts") if row["script"] != "Latin")
+        return self._own(
+            row["part"] for row in table(self.corpora, "tw-indigenous-name-parts") if row["script"] != "Latin"
+        )
 
     @cached_property
     def chinese_hospitals(self) -> dict[str, Weighted]:
-        taiwan = {name: 20 if name.endswith("醫院") else 1 for name in self._column("tw-hospitals-clinics") if len(name) < 16}
+        taiwan = {
+            name: 20 if name.endswith("醫院") else 1 for name in self._column("tw-hospitals-clinics") if len(name) < 16
+        }
         endings = ("人民医院", "中医院", "中心医院", "妇幼保健院", "第二医院")
         mainland = [
             town + ("卫生院" if town[-1] in "镇乡" else endings[crc32(town.encode()) % len(endings)])
             for town in self.chinese_towns["cn"].weights
         ]
-        return {"cn": Weighted(dict(zip(mainland, self.chinese_towns["cn"].weights.values(), strict=True))), "tw": self._own(taiwan)}
+        return {
+            "cn": Weighted(dict(zip(mainland, self.chinese_towns["cn"].weights.values(), strict=True))),
+            "tw": self._own(taiwan),
+        }
 
     @cached_property
     def chinese_towns(self) -> dict[str, Weighted]:
@@ -200,7 +227,10 @@ class Lists:
             for row in rows
             if re.fullmatch(".{2,5}[市县区镇乡]", row["name"]) and not row["code"].endswith("0000")
         }
-        return {"cn": self._own(mainland), "tw": self._own(name for name in self._column("tw-townships", "township") if len(name) > 2)}
+        return {
+            "cn": self._own(mainland),
+            "tw": self._own(name for name in self._column("tw-townships", "township") if len(name) > 2),
+        }
 
     @cached_property
     def taiwan_roads(self) -> Weighted:

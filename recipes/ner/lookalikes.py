@@ -65,7 +65,9 @@ def listed_terms(corpora: Path) -> dict[str, list[str]]:
     english = column("tw-drug-names", "english", r"([A-Za-z]{4,}) ")
     diseases = column("en-diseases", "name", r"(\D{4,45})$")
     # The medical words hold some hospitals, towns and firms too.
-    medical = column("cn-medical-words", "word", rf"(?!.*(?:医院|学院|大学|公司|药业|集团|药厂|[局部市省]$))({han}{{2,10}})$")
+    medical = column(
+        "cn-medical-words", "word", rf"(?!.*(?:医院|学院|大学|公司|药业|集团|药厂|[局部市省]$))({han}{{2,10}})$"
+    )
     return {
         "drug": [capwords(name, "-") if " " not in name else name.title() for name in brands * 2 + english],
         "disease": diseases + 2 * [name for name in diseases if name[0].isupper()],

@@ -10,7 +10,7 @@ from recipes.ner.markup import Row, is_free, spliced, unmarked
 from seqloom.redact.layout import Layout
 
 SHARES = {
-    "en": {"note": 11, "question": 9, "dialogue": 7, "everyday": 17, "markup": 4, "terms": 10},
+    "en": {"note": 9, "question": 8, "dialogue": 6, "everyday": 19, "markup": 3, "addresses": 5, "terms": 9},
     "tw": {"note": 5, "dialogue": 6, "everyday": 6, "terms": 3},
     "cn": {"note": 4, "dialogue": 3, "everyday": 10, "terms": 5},
 }
@@ -19,7 +19,9 @@ SHARES = {
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _PUNCTUATION = [str.maketrans("，。：？！、（）", plain) for plain in (",.:?!,()", "  ：   （）")]
 _CHINESE = re.compile("[一-鿿]")
-_LEFT_OUT = re.compile(r"\b(?:[Tt]he|[Aa]n?|is|was|were|has|had|been|[Hh]e|[Ss]he|[Hh]is|[Hh]er|that|There|also|patient) ")
+_LEFT_OUT = re.compile(
+    r"\b(?:[Tt]he|[Aa]n?|is|was|were|has|had|been|[Hh]e|[Ss]he|[Hh]is|[Hh]er|that|There|also|patient) "
+)
 _CLAUSE = re.compile(r"(?:,| and|\.) +(\w)")
 _SHORT = {"with": "w/", "without": "w/o", "history": "hx", "patient": "pt", "left": "L", "right": "R", "and": "+"}
 _SHORT |= {"no": "nil", "symptoms": "sx", "treatment": "tx", "diagnosis": "dx", "abdominal": "abdo", "normal": "NAD"}
@@ -33,7 +35,9 @@ def generated(grammar: Grammar, count: int) -> Iterator[Row]:
 
 def renamed(row: Row, grammar: Grammar) -> Row:
     """With other people in the place of its own."""
-    people = [(s["start"], s["end"], row["text"][s["start"] : s["end"]]) for s in row["spans"] if s["label"] == "PERSON"]
+    people = [
+        (s["start"], s["end"], row["text"][s["start"] : s["end"]]) for s in row["spans"] if s["label"] == "PERSON"
+    ]
     return spliced(row, [(start, end, name_like(name, grammar)) for start, end, name in people if name[0] != "@"])
 
 

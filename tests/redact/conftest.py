@@ -17,6 +17,11 @@ def by_form():
     return Redactor(builtin=False)
 
 
+@pytest.fixture(scope="session")
+def research():
+    return Redactor("research", builtin=False, key=KEY)
+
+
 @pytest.fixture
 def policy(tmp_path):
     def policy(toml):

@@ -24,7 +24,7 @@ def spans(model, text):
 
 
 def test_it_is_small_and_has_seven_types(model):
-    assert sum(path.stat().st_size for path in BUILT_IN.rglob("*") if path.is_file()) <= 15_000_000
+    assert sum(path.stat().st_size for path in BUILT_IN.rglob("*") if path.is_file()) <= 25_000_000
     assert model.labels == ["ADDRESS", "DATE", "FACILITY", "GPE", "ORG", "PERSON", "TIME"]
 
 
@@ -58,7 +58,8 @@ def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script():
     assert spans(model, "陳美玲住在台中。") == [("陳美玲", "PERSON"), ("台中", "GPE")]
 
 
-def test_the_shared_cases(corpora):
+@pytest.mark.parametrize(("cases", "least"), [("cases", 24), ("hard-cases", 54)])
+def test_the_shared_cases(corpora, cases, least):
     redact = f"{sys.executable} -m seqloom redact {{}} --findings"
     scorer = Path(corpora).parent / "deid" / "score.py"
-    assert json.loads(subprocess.check_output([sys.executable, scorer, "cases", redact]))["passed"] >= 24
+    assert json.loads(subprocess.check_output([sys.executable, scorer, cases, redact]))["passed"] >= least

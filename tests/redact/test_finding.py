@@ -91,7 +91,7 @@ def test_no_text_reaches_a_traceback_or_a_repr(by_form, monkeypatch):
 
 def test_a_doubtful_character_goes_only_if_it_runs_on_from_a_suspect_one(tagger, monkeypatch):
     def marginals(examples):
-        chances = np.array([0.1, 0, 0.1, 0.9, 0.1, 0.01, 0.9, 0.1])
+        chances = np.array([0.1, 0, 0.1, 0.9, 0.1, 0.01, 0.9, 0.02])
         table = np.zeros((len(chances), 9), dtype=np.float32)
         table[:, 7], table[:, 8] = chances, 1 - chances  # a PER of one token, and Outside
         return tagger._read(examples)[0], table
@@ -101,3 +101,24 @@ def test_a_doubtful_character_goes_only_if_it_runs_on_from_a_suspect_one(tagger,
         ("丙丁戊", "PERSON"),
         ("Ada", "PERSON"),
     ]
+
+
+def test_an_ordinary_word_spreads_only_where_it_is_a_name(by_form):
+    text = "Dr. He saw Mr. Short. He is short of breath. SHORT OF BREATH. Wei He called, and told Short. short denies pain."
+    assert by_form.redact(text, known={"PERSON": "Wei"}).text == (
+        "Dr. [PERSON_1] saw Mr. [PERSON_2]. He is short of breath. SHORT OF BREATH. [PERSON_3] [PERSON_1] called, "
+        "and told [PERSON_2]. [PERSON_2] denies pain."
+    )
+
+
+@pytest.mark.parametrize(("chance", "mentions"), [(0.5, 1), (0.9, 2)])
+def test_only_a_sure_guess_spreads_or_gets_a_surrogate(tagger, monkeypatch, chance, mentions):
+    def marginals(examples):
+        table = np.zeros((3, 9), dtype=np.float32)
+        table[:, 8], table[0, 7:] = 1, (chance, 1 - chance)
+        return tagger._read(examples)[0], table
+
+    monkeypatch.setattr(tagger, "_marginals", marginals)
+    result = Redactor("research", model=tagger, builtin=False).redact("Norvasc then Norvasc")
+    assert len(result.spans) == mentions
+    assert (result.text == "[PERSON_1] then Norvasc") == (mentions == 1)

@@ -10,11 +10,6 @@ from seqloom.redact import checksums
 from tests.redact.conftest import KEY
 
 
-@pytest.fixture(scope="module")
-def research():
-    return Redactor("research", builtin=False, key=KEY)
-
-
 def test_one_person_keeps_one_number(by_form):
     known = {"PERSON": ["Ada Lim", "Bo Lim"]}
     assert (
@@ -105,3 +100,19 @@ def test_a_key_gives_what_it_gave_before(policy):
     redactor = Redactor(policy('extends = "research"\n[kinds]\nEMAIL = "pseudonym"'), builtin=False)
     result = redactor.redact("Dr. Okafor, 陳先生, 0912345678, a@example.org, 2024-03-05")
     assert result.text == "Dr. Houston, 潘先生, 0914166253, [EMAIL_5y3xaxhaxjn3], 2023-06-21"
+
+
+@pytest.mark.parametrize(
+    ("text", "released"),
+    [
+        ("José Peña", "[PERSON_nqb7bnaxq2cf]"),
+        ("ADA\nLIM", "[PERSON_wcr4z4sft5bv]"),
+        ("陳美玲", "[PERSON_62wh5xcbklyi]"),
+        ("MRN 44-7190", "MRN [ID_gfyipt7xstvb]"),
+        ("12 Elm Street", "[PLACE_2zwpdgb4fyis]"),
+        ("03/05/2024", "07/08/2023"),
+    ],
+)
+def test_pseudonyms_and_a_patients_offset_are_those_of_the_first_release(policy, text, released):
+    redactor = Redactor(policy('default = "pseudonym"\n[kinds]\nDATE = "shift"'), builtin=False)
+    assert redactor.redact(text, known={"PERSON": ["José Peña", "Ada Lim", "陳美玲"]}, patient="17").text == released

@@ -7,7 +7,7 @@ from typing import Any
 
 from seqloom.errors import InputError
 from seqloom.redact.folding import fold, key_of
-from seqloom.redact.kinds import GIVEN, MODEL, REPEAT, SURE, Finding
+from seqloom.redact.kinds import FORM, GIVEN, PLACES, REPEAT, SURE, Finding
 from seqloom.redact.layout import Layout
 from seqloom.redact.patterns import find_by_form
 from seqloom.redact.patterns.values import clinical_values
@@ -101,10 +101,14 @@ class Finder:
 
 
 def _not_clinical(text: str, findings: list[Finding]) -> list[Finding]:
-    """A pattern that a label or a month's name makes certain is no clinical value."""
-    unsure = {each for each in findings if (each.source == MODEL or each.score < 1) and _DIGIT.search(text, *each[:2])}
+    """What only a tagger or its form suggests may be a clinical value. What a label announces is not."""
+    unsure = {each for each in findings if each.source <= FORM and _DIGIT.search(text, *each[:2])}
     inside = {at for start, end in (clinical_values(text) if unsure else ()) for at in range(start, end)}
     if not inside:
         return findings
-    spared = {each for each in unsure if all(digit.start() in inside for digit in _DIGIT.finditer(text, *each[:2]))}
-    return [each for each in findings if each not in spared or each.kind in ("PERSON", "FACILITY", "ADDRESS")]
+
+    def is_clinical(each: Finding) -> bool:
+        telling = str.isalnum if each.kind == "PERSON" or each.kind in PLACES else str.isdigit
+        return all(at in inside for at in range(each.start, each.end) if telling(text[at]))
+
+    return [each for each in findings if each not in unsure or not is_clinical(each)]

@@ -6,13 +6,13 @@ PLACES = ("GPE", "STATE", "COUNTRY", "ADDRESS", "FACILITY", "ORG")
 NUMBERS = ("PHONE", "NATIONAL_ID", "RECORD", "HEALTH_PLAN", "ACCOUNT", "LICENCE", "VEHICLE", "DEVICE", "ID")
 KINDS = ("PERSON", *PLACES, "DATE", "YEAR", "TIME", "AGE", "OLD_AGE", "EMAIL", "URL", "IP", *NUMBERS, "OTHER")
 
-# Where a finding came from. A later one is surer of its kind.
-MODEL, REPEAT, PATTERN, GIVEN = range(4)
+# Where a finding came from. A later one is surer of its kind. FORM is a pattern with no word beside it to say what it is.
+MODEL, REPEAT, FORM, PATTERN, GIVEN = range(5)
 
 SURE = 0.8
 """A finding with a lower score goes, but it does not spread, and nothing that looks real takes its place."""
 GUESS = 0.6
-"""The score of a form that other things have too, with no word beside it to tell."""
+"""The score of a form that many other things have too."""
 
 
 class Finding(NamedTuple):

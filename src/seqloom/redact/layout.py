@@ -7,6 +7,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from functools import cached_property
 
 from seqloom.redact.folding import HAN, fold
 from seqloom.text.tokens import is_unspaced
@@ -23,20 +24,20 @@ _UNTIDY = re.compile(
 )
 _INVISIBLE = re.compile(f"[{_UNSEEN}]")
 _LINE_BREAK = re.compile(r"\r\n|\\r\\n|\\[nr]|[\n\r\v\f\x85\u2028\u2029]")
-_INSIDE_A_WORD = re.compile(r"(?<=\w[-‐‑–@/_])\w|(?<=\w)@\w|(?<=\d)[-/]\d")
-_FIGURES = re.compile(r"[^\w\n]*\d[\d\W]*")
-_LONGEST_FIGURES = 80
-_LEAST_CUT_LINES, _NEARLY_FULL = 4, 8
+_INSIDE_A_WORD = re.compile(r"(?<=\w[-‐‑–@/_])\w|(?<=\w)@[\w-]+\.\w|(?<=\d)[-/]\d")
+_LAST_CELL = re.compile(r"(?:^|[\n\t]|  )[<>-]?\d[\d.]*%?\Z")
+_FIRST_CELL = re.compile(r"[<>-]?\d[\d.]*(?<!\.)%?(?: ?[\r\n\t]|  |\Z)")
+_REACH, _LONGEST_CUT = 80, 256
+_LEAST_CUT_LINES, _NEARLY_FULL = 3, 8
 
 
 class Layout:
     def __init__(self, written: str) -> None:
         self.written = written
-        self.wraps: list[int] = []
-        """The spaces that stand for a line break and nothing else, and so may lie inside a number."""
+        self.wraps: dict[int, bool] = {}
+        """Each space that stands for a line break alone, and whether its line seems to be cut with no regard for words."""
         self._places, self._shifts = [0], [0]  # from each place in `text` on, `written` is so much further along
         self._ends: dict[int, int] = {}  # where what was written ends, for a character that stands for several
-        self._cut_at = _cut_width(written)
         pieces, at = [], 0
         for found in _UNTIDY.finditer(written):
             start, end = found.span()
@@ -47,7 +48,7 @@ class Layout:
                 new = "" if found.lastgroup else self._gap(start, end)
             place = start - self._shifts[-1]
             if new == " " and _LINE_BREAK.fullmatch(found[0]):
-                self.wraps.append(place)
+                self.wraps[place] = self._is_cut(start)
             if end - start != len(new):
                 self._ends |= {place: end} if new else {}
                 self._places.append(place + len(new))
@@ -79,25 +80,46 @@ class Layout:
             return ""
         if not breaks:  # figures that are padded apart are in columns, and make no one number
             return "\t" if "\t" in gap or (len(gap) > 1 and before.isdigit() and after.isdigit()) else " "
-        if breaks == 1 and _INSIDE_A_WORD.match(text[max(start - 2, 0) : start] + text[end : end + 2], min(start, 2)):
+        if breaks == 1 and _INSIDE_A_WORD.match(
+            text[max(start - 2, 0) : start] + text[end : end + _REACH], min(start, 2)
+        ):
             return "" if _LINE_BREAK.match(gap) else " "
-        line = text[max(start - _LONGEST_FIGURES, 0) : start].rpartition("\n")[2]
-        if breaks > 1 or (_FIGURES.fullmatch(line) and _FIGURES.fullmatch(text[end : end + _LONGEST_FIGURES].partition("\n")[0])):
+        is_a_column = (
+            before.isdigit()
+            and _FIRST_CELL.match(text, end)
+            and _LAST_CELL.search(text[max(start - _REACH, 0) : start])
+        )
+        if breaks > 1 or is_a_column:
             return "\n"
         if not _LINE_BREAK.fullmatch(gap):
             return " "
-        is_cut = self._cut_at and before.islower() and after.islower() and self._is_full(start)
-        return "" if is_cut or is_unspaced(before) or is_unspaced(after) else " "
+        is_in_a_word = before.islower() and after.islower() and self._is_cut(start) and self._is_cut_throughout
+        return "" if is_in_a_word or is_unspaced(before) or is_unspaced(after) else " "
 
-    def _is_full(self, end: int) -> bool:
-        return end >= self._cut_at and "\n" not in self.written[end - self._cut_at : end]
+    def _is_cut(self, end: int) -> bool:
+        """Of the line that ends here. Chinese is cut anywhere, by characters or by columns."""
+        line = self.written[max(end - _LONGEST_CUT, 0) : end].rpartition("\n")[2]
+        if "\t" in line:
+            return False
+        if is_unspaced(line):
+            return len(line) >= self._longest - 1 or _columns(line) >= self._most_columns - 2
+        return len(line) == self._longest and (self._is_cut_throughout or self._most_columns > 1.2 * len(line))
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self.written.splitlines()))
+
+    @cached_property
+    def _most_columns(self) -> int:
+        return max(map(_columns, self.written.splitlines()))
+
+    @cached_property
+    def _is_cut_throughout(self) -> bool:
+        """Wrapping between words would leave most lines a little short."""
+        lengths = Counter(map(len, self.written.splitlines()))
+        nearly_full = sum(lengths[self._longest - short] for short in range(1, _NEARLY_FULL + 1))
+        return lengths[self._longest] >= _LEAST_CUT_LINES * (1 + nearly_full)
 
 
-def _cut_width(text: str) -> int:
-    """The length of the lines, if they were cut at that many characters with no regard for words; otherwise 0."""
-    if text.count("\n") < _LEAST_CUT_LINES:
-        return 0
-    lengths = Counter(map(len, text.splitlines()))
-    width = max(lengths)
-    nearly_full = sum(lengths[width - short] for short in range(1, _NEARLY_FULL + 1))
-    return width if lengths[width] >= _LEAST_CUT_LINES * (1 + nearly_full) else 0
+def _columns(line: str) -> int:
+    return 2 * len(line) - len(line.encode("ascii", "ignore"))

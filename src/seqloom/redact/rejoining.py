@@ -1,15 +1,18 @@
 """What the patterns find once two things that the layout parted are read together."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
-from seqloom.redact.kinds import Finding
+from seqloom.redact.kinds import SURE, Finding
 from seqloom.redact.layout import Layout
 from seqloom.redact.patterns import find_by_form
 
 _REACH = 48
 _BROKEN = re.compile(
-    r"""(?: \d [-/.]? [ ] [-/.]?\d | @\S{0,40} [ ] \S | [._\d]\w{1,40} [ ] \S{0,40}@ | ://\S{0,80} [ ] \S{0,40}[/=\d] )""", re.VERBOSE
+    r"""(?: \d [-/.]? [ ] [-/.]?\d | \w@\S{0,40} [ ] \S | [._\d]\w{1,40} [ ] \S{1,40}@ | ://\S{0,80} [ ] \S{0,40}[/=\d] )""",
+    re.VERBOSE,
 )
 _HTML_ROW = re.compile(r"<tr\b(?:(?!<tr\b).){0,20000}?</tr>", re.IGNORECASE | re.DOTALL)
 _HTML_CELL = re.compile(r"<t[dh]\b[^<>]{0,200}>(?P<cell>(?:(?!</?t[dh]\b).){0,2000})", re.IGNORECASE | re.DOTALL)
@@ -22,20 +25,27 @@ Cells = list[tuple[int, int]]
 
 
 def across_wraps(layout: Layout, found: list[Finding]) -> Iterator[Finding]:
-    """A line may be cut in the middle of a number or an address. Two that are whole without each other are not one."""
+    """A line may end in the middle of a number or an address. `found` is what the patterns saw with a space there."""
     text = layout.text
-    if not layout.wraps:
+    wraps = [wrap for wrap, is_cut in layout.wraps.items() if is_cut or _BROKEN.search(_words_at(text, wrap))]
+    if not wraps:
         return
-    whole = {at for each in found if each.kind not in ("AGE", "TIME") for at in range(each.start, each.end)}
-    for wrap in layout.wraps:
-        start = max(wrap - _REACH, 0)
-        before, after = text[start:wrap], text[wrap + 1 : wrap + _REACH]
-        if wrap in whole or {wrap - 1, wrap + 1} <= whole or not _BROKEN.search(f"{before.rpartition(' ')[2]} {after.partition(' ')[0]}"):
-            continue
-        for each in find_by_form(before + after):
-            is_whole_form = each.kind in ("EMAIL", "URL") or (each.end - each.start > 7 and each.kind != "ID" and each.score >= 0.8)
-            if each.start < len(before) < each.end and is_whole_form and (wrap - 1 not in whole or each.kind == "URL" or after[0].isdigit() and each.kind != "DATE" and each.score < 1):
-                yield each._replace(start=start + each.start, end=start + each.end + 1)
+    taken = {at for each in found if each.kind not in ("AGE", "TIME") for at in range(each.start, each.end)}
+    joined = "".join(text[start + 1 : end] for start, end in pairwise([-1, *wraps, len(text)]))
+    seams = [wrap - count for count, wrap in enumerate(wraps)]
+    for each in find_by_form(joined):
+        first, last = bisect_right(seams, each.start), bisect_left(seams, each.end)
+        # Unless its line is full, only a telling form joins two things, and not one that was whole already.
+        is_telling = each.kind == "URL" or (each.score >= SURE and each.kind != "ID" and each.end - each.start > 7)
+        if first < last and all(
+            layout.wraps[wrap] or (is_telling and (wrap - 1 not in taken or each.kind == "URL"))
+            for wrap in wraps[first:last]
+        ):
+            yield each._replace(start=each.start + first, end=each.end + last)
+
+
+def _words_at(text: str, wrap: int) -> str:
+    return f"{text[max(wrap - _REACH, 0) : wrap].rpartition(' ')[2]} {text[wrap + 1 : wrap + _REACH].partition(' ')[0]}"
 
 
 def under_headings(layout: Layout) -> Iterator[Finding]:

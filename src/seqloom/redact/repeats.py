@@ -44,7 +44,9 @@ class Repeats:
         found = list(self._phrases.find(text))
         edges = ({start for start, *_ in found}, {end for _, end, _ in found})
         for start, end, sought in found:
-            if (hints is not None and start in hints) or _is_the_same(text, start, end, sought, hints is not None, edges):
+            if (hints is not None and start in hints) or _is_the_same(
+                text, start, end, sought, hints is not None, edges
+            ):
                 yield Finding(start, end, sought.kind, sought.source, sought.score)
 
 
@@ -65,7 +67,9 @@ def split_chinese(name: str) -> tuple[str, str]:
     return ("", name) if len(name) == 2 and name[0] not in words("surnames") else (name[:1], name[1:])
 
 
-def _is_the_same(text: str, start: int, end: int, sought: _Sought, is_tagged: bool, edges: tuple[set[int], set[int]]) -> bool:
+def _is_the_same(
+    text: str, start: int, end: int, sought: _Sought, is_tagged: bool, edges: tuple[set[int], set[int]]
+) -> bool:
     """Mr. White has white cells, Dr. He says that he is well, Ed went to the ED, and Alan is no "al. An"."""
     found = text[start:end]
     if is_chinese(found):  # two characters are as often a word
@@ -79,11 +83,14 @@ def _is_the_same(text: str, start: int, end: int, sought: _Sought, is_tagged: bo
         return len(found) > 2 or found == sought.written or found.istitle()
     starts, ends = edges
     if any(
-        (end + len(gap) in starts and text.startswith(gap, end)) or (start - len(gap) in ends and text.endswith(gap, 0, start))
+        (end + len(gap) in starts and text.startswith(gap, end))
+        or (start - len(gap) in ends and text.endswith(gap, 0, start))
         for gap in _BETWEEN_NAMES
     ):
         return True
     if is_function_word:
         return False
-    is_set_off = found.istitle() and (sought.source == GIVEN or not is_tagged or _INSIDE_A_SENTENCE.search(text[max(start - 3, 0) : start]))
+    is_set_off = found.istitle() and (
+        sought.source == GIVEN or not is_tagged or _INSIDE_A_SENTENCE.search(text[max(start - 3, 0) : start])
+    )
     return bool(is_set_off or (sought.kind == "PERSON" and _SUBJECT_OF.match(text, end)))

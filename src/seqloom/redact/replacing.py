@@ -42,7 +42,9 @@ class Replacer:
         known = (pair for note in notes for pair in note.known)
         numbering = _Numbering([value for value, kind in (*mentions, *known) if kind == "PERSON"])
         calendar = _Calendar(self._secret, notes, mentions, self._policy) if self._policy.shifts_dates else None
-        surrogates = Surrogates(self._secret, list(_people(notes, findings))) if self._secret and self._makes_up else None
+        surrogates = (
+            Surrogates(self._secret, list(_people(notes, findings))) if self._secret and self._makes_up else None
+        )
         texts = []
         for note, own in zip(notes, findings, strict=True):
             pieces, at = [], 0

@@ -33,7 +33,11 @@ def refined(kind: str, text: str, start: int, end: int) -> str:
 
 
 def _is_a_state(name: str) -> bool:
-    return key_of(name) in keys("states") or (name.upper() in words("state-codes") and name.lower() not in words("function-words") or name in ("IN", "OR", "ME"))
+    return key_of(name) in keys("states") or (
+        name.upper() in words("state-codes")
+        and name.lower() not in words("function-words")
+        or name in ("IN", "OR", "ME")
+    )
 
 
 def settle(text: str, findings: list[Finding], policy: Policy) -> list[Finding]:
@@ -76,7 +80,11 @@ def _next_part(text: str, end: int, after: dict[int, int]) -> int:
         return after[beyond]
     region = _REGION.match(text, beyond)
     name = region[0] if region else ""
-    while name and (name.lower() == "us" or (key_of(name) not in keys("countries") and key_of(name) not in keys("states"))) and name != "US":
+    while (
+        name
+        and (name.lower() == "us" or (key_of(name) not in keys("countries") and key_of(name) not in keys("states")))
+        and name != "US"
+    ):
         name = name.rpartition(" ")[0]
     return beyond + len(name) if name else end
 

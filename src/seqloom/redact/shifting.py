@@ -15,7 +15,9 @@ _MONTHS = "January February March April May June July August September October N
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 _HAN_WEEKDAYS = "一二三四五六日"
 _NUMERALS = "〇一二三四五六七八九"
-_HARMLESS = scan(rf"(?: [^\w\x80-\U0010ffff] | [、。] | (?i: the ) | 民[國国] | [份初底末] | [上中下]旬 | {dates.CLOCK.pattern} | \d\d?(?=:) | (?<=:)\d\d )*")
+_HARMLESS = scan(
+    rf"(?: [^\w\x80-\U0010ffff] | [、。] | (?i: the ) | 民[國国] | [份初底末] | [上中下]旬 | {dates.CLOCK.pattern} | \d\d?(?=:) | (?<=:)\d\d )*"
+)
 _RANGE = scan(
     r"""(?i: (?<![\d/.-]) (?P<first> \d{1,2} (?:st|nd|rd|th)? ) (?P<link> [日號号]? \s? (?: [-~至到&] | to | and ) \s? )
         (?P<last> \d{1,2} (?:st|nd|rd|th)? ) (?![\d月] | [/.:-]\d ) )
@@ -73,12 +75,16 @@ class WrittenDate:
             return None
         numbers = [written[name] for name in ("month", "day") if written.get(name, "").isdigit()]
         padded = any(each[0] == "0" for each in numbers) or (
-            (" " not in found[0] and found[0].isascii()) and all(len(each) == 2 for each in numbers) and (self.year is not None or len(numbers) > 1)
+            (" " not in found[0] and found[0].isascii())
+            and all(len(each) == 2 for each in numbers)
+            and (self.year is not None or len(numbers) > 1)
         )
         values = {
             "year": _year_like(new.year, written.get("year", "0000")),
             "short_year": f"{new.year % 100:02}",
-            "month": _month_like(new.month, written["month"], padded=padded, spaced=" " in found[0] or len(written) == 1),
+            "month": _month_like(
+                new.month, written["month"], padded=padded, spaced=" " in found[0] or len(written) == 1
+            ),
             "day": _day_like(new.day, written.get("day", "1"), padded=padded),
             "ordinal": "th" if 10 < new.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(new.day % 10, "th"),
         }

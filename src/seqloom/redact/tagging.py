@@ -8,7 +8,7 @@ import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.redact.folding import fold, is_chinese, key_of, keys
+from seqloom.redact.folding import fold, is_chinese, key_of, keys, words
 from seqloom.redact.kinds import KINDS, MODEL, Finding
 from seqloom.redact.layout import Layout
 from seqloom.redact.patterns.dates import is_no_date
@@ -26,7 +26,7 @@ from seqloom.text.windows import Indices, Mask
 
 _REFINED = ("GPE", "DATE", "AGE")
 _LONGEST_WORD = 64
-_BESIDE, _HINT = 0.25, 0.02  # of the threshold
+_BESIDE, _BESIDE_A_WORD, _HINT = 0.25, 0.1, 0.02  # of the threshold
 _EDGES = ",;:、。|/^_ \t\n"
 
 
@@ -67,7 +67,9 @@ class Suspicion:
                 own.findings.extend(Finding(*layout.as_tidied(*each[:2]), *each[2:]) for each in more.findings)
         return suspected
 
-    def _read(self, texts: Sequence[str], folded: Sequence[str], documents: Sequence[str], threshold: float) -> list[Suspected]:
+    def _read(
+        self, texts: Sequence[str], folded: Sequence[str], documents: Sequence[str], threshold: float
+    ) -> list[Suspected]:
         found: list[Suspected] = []
         examples = (Example(text, document=document) for text, document in zip(texts, documents, strict=True))
         for chunk in chunked(examples, READ_AHEAD):
@@ -84,7 +86,7 @@ class Suspicion:
         self, tokens: Occurrences, marginals: Floats, texts: Sequence[str], threshold: float
     ) -> list[list[Finding]]:
         found: list[list[Finding]] = [[] for _ in texts]
-        maybe = np.flatnonzero(1 - marginals[:, -1] >= _BESIDE * threshold)
+        maybe = np.flatnonzero(1 - marginals[:, -1] >= _BESIDE_A_WORD * threshold)
         by_role = marginals[maybe, :-1].reshape(len(maybe), len(self._model.labels), 4)[:, self._heeded]
         chance = by_role.sum(axis=(1, 2))
         suspect = _suspects(tokens, maybe, chance, threshold)
@@ -135,11 +137,20 @@ def _starts_a_run(tokens: Occurrences, at: Indices) -> Mask:
 
 
 def _suspects(tokens: Occurrences, at: Indices, chance: Floats, threshold: float) -> Mask:
-    """Chinese shows no edge of a name, so a character that runs on from a suspect one needs less of a chance."""
+    """Half a name is a leak, so a word or a character that runs on from a suspect one needs less of a chance."""
     is_sure = chance >= threshold
-    doubtful = np.flatnonzero(~is_sure & (chance >= _BESIDE * threshold))
+    doubtful = np.flatnonzero(~is_sure & (chance >= _BESIDE_A_WORD * threshold))
     suspect = is_sure.copy()
-    suspect[doubtful] = [is_chinese(tokens.forms[form]) for form in tokens.form_at[at[doubtful]].tolist()]
+    suspect[doubtful] = [
+        share >= _BESIDE * threshold
+        if is_chinese(word)
+        else word.isalpha() and (word.istitle() or word.lower() not in words("function-words"))
+        for word, share in zip(
+            (tokens.forms[form] for form in tokens.form_at[at[doubtful]].tolist()),
+            chance[doubtful].tolist(),
+            strict=True,
+        )
+    ]
     run_at = np.cumsum(_starts_a_run(tokens, at[suspect]))
     suspect[suspect] = np.isin(run_at, run_at[is_sure[suspect]])
     return suspect

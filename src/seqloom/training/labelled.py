@@ -92,7 +92,11 @@ class LabelledTask(Task[TaskNetwork]):
         self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
         train_examples, dev_examples = self._split(corpus, dev)
         self._report_data(corpus, dev, reporter)
-        copies = [recased(each, case) for each, case in zip(train_examples, cycle((str.upper, str.lower))) if taught.in_any_case]
+        copies = [
+            recased(each, case)
+            for each, case in zip(train_examples, cycle((str.upper, str.lower)))
+            if taught.in_any_case
+        ]
         train_examples = [*train_examples, *copies, *taught.examples]
 
         tokens = read_tokens(train_examples, per_word=self.per_word, limit=settings.truncate)

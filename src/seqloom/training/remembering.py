@@ -49,7 +49,9 @@ class Memory:
         return Corpus(parts, corpus.findings)
 
     def _completed(self, examples: list[Example]) -> Iterator[Example]:
-        others = [self._found([recased(each, case) for each in examples]) for case in (str.upper, str.lower) if self._settled]
+        others = [
+            self._found([recased(each, case) for each in examples]) for case in (str.upper, str.lower) if self._settled
+        ]
         for example, found, *in_other_cases in zip(examples, self._found(examples), *others, strict=True):
             settled = self._settled if example.annotated is None else frozenset[str]()
             asked, own = self._marked if example.annotated is None else example.annotated, example.spans or ()
@@ -59,7 +61,9 @@ class Memory:
                 if span.label in self.unmarked
                 and span.label not in asked
                 and not _touches(span, own)
-                and (self._holds(example.text, span, score, in_other_cases) if span.label in settled else score >= _SURE)
+                and (
+                    self._holds(example.text, span, score, in_other_cases) if span.label in settled else score >= _SURE
+                )
             ]
             yield replace(example, spans=tuple(sorted([*own, *added])), tags=None, annotated=asked | settled)
 

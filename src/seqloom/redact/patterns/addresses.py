@@ -19,10 +19,14 @@ _STREET = scan(
                 | ln | drive | court | terrace | circle | trail | square | place | way | (?: st | dr | ct | pl | cir ) (?= \.?, ) )
            | St ) \b (?: [ ] (?i: [NS]?[EW] ) \b )?"""
 )
-_COUNTED = scan(r"(?i: (?: year | month | week | day | hour | minute | mile | block | time | step )s? | [cm]m | mg | yo ) \b")
+_COUNTED = scan(
+    r"(?i: (?: year | month | week | day | hour | minute | mile | block | time | step )s? | [cm]m | mg | yo ) \b"
+)
 _BOX = scan(r"(?i: \b p\.?[ ]?o\.?[ ]box | \b apt\.? | \b apartment ) [ ]\#? \d{1,6} [A-Za-z]? \b")
 _ZIP = scan(rf"{_POSTCODE} \b")
-_STATE = "|".join(sorted(name.replace(" ", "[ ]") for name in words("states") | {"New York", "Washington"} if name.isascii()))
+_STATE = "|".join(
+    sorted(name.replace(" ", "[ ]") for name in words("states") | {"New York", "Washington"} if name.isascii())
+)
 _BEFORE_ZIP = Before(
     rf"""(?P<value> (?: (?: (?: {_WORD} [ ] )? {_WORD} | \b [a-z]{{3,24}} ) ,[ ] (?i: {_STATE_CODE} | {_STATE} ) | \b (?i: [ADF]PO [ ] A[AEP] ) ) ,? [ ] )
        | \b (?i: zip | post(?:al)? ) [ _]? (?i: code )? (?: {MARKUP} | (?i:is) ){{1,8}}
@@ -73,4 +77,6 @@ def _is_a_street(found: re.Match[str]) -> bool:
         return not found[0].rpartition(" ")[2].islower() or bool(found["plain"])
     if _COUNTED.match(found["name"]) or words("function-words") & {word.lower() for word in name}:
         return False
-    return (found[0].isupper() or found[0].islower()) and (bool(found["plain"]) or found[0][:2].isdigit() and len(name) < 3)
+    return (found[0].isupper() or found[0].islower()) and (
+        bool(found["plain"]) or found[0][:2].isdigit() and len(name) < 3
+    )

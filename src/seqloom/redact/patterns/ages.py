@@ -6,8 +6,10 @@ from seqloom.redact.kinds import Finding
 from seqloom.redact.patterns.common import MARKUP, NUMERAL, Before, number_of, scan
 from seqloom.redact.patterns.dates import OLD_AGE, calendar_year, shows_old_age
 
-_NUMBER = scan(rf"\d (?<![\d.]\d) \d{{0,3}} (?!\d) (?: \.\d (?!\d) )? | {NUMERAL}{{1,5}} (?=[多餘余周週足]?[歲岁年了])"
-    rf"| (?<=[歲岁齡龄年壽寿:]) [九一] {NUMERAL}{{1,3}}")
+_NUMBER = scan(
+    rf"\d (?<![\d.]\d) \d{{0,3}} (?!\d) (?: \.\d (?!\d) )? | {NUMERAL}{{1,5}} (?=[多餘余周週足]?[歲岁年了])"
+    rf"| (?<=[歲岁齡龄年壽寿:]) [九一] {NUMERAL}{{1,3}}"
+)
 _IN_WORDS = scan(
     r"""(?i: \b (?: ninety | (?:one|a)[ -]hundred (?:[ -]and)? )
         (?: [ -] (?: one | two | three | four | five | six | seven | eight | nine | ten ) )? \b )"""
@@ -17,7 +19,7 @@ _AGE_AFTER = scan(
     (?: (?i: (?: years? | yrs?\.? | y ) [ -]? (?: old | of[ ]age ) | y[/.]?o\.?[mf]? | yrs? (?=[ ](?:fe)?male)
            | (?:st|nd|rd|th) [ ]birthday ) \b
       | (?i: [MF] ) (?= ,?[ ] (?i: with | w/ | who | p/w | presents | s/p | h/o | hx | pmh | c/o | admitted | from ) )
-      | (?<=9\d) /? [Mm] \b | (?<=9[0-4]) [Ff] \b | (?<=9\d) / [Ff] \b | [♀♂] | [多餘余周週足]? [歲岁] | 高[齡龄] | 大[壽寿] )"""
+      | (?<=9\d) (?<!-99) /? [Mm] \b | (?<=9[0-4]) [Ff] \b | (?<=9\d) / [Ff] \b | [♀♂] | [多餘余周週足]? [歲岁] | 高[齡龄] | 大[壽寿] )"""
 )
 _AGE_BEFORE = Before(
     rf"""

@@ -4,7 +4,7 @@ import ipaddress
 from collections.abc import Iterator
 
 from seqloom.redact.folding import LATIN
-from seqloom.redact.kinds import GUESS, SURE, Finding
+from seqloom.redact.kinds import FORM, GUESS, Finding
 from seqloom.redact.patterns.common import MARKUP, Before, scan
 
 _LABEL = rf"[{LATIN}\d_-]{{1,63}}"
@@ -37,7 +37,9 @@ _IPV4 = scan(r"(?<![\d.]) \d{1,3} (?: \.\d{1,3} ){3} (?! \.?\d ) (?: :\d{2,5} )?
 _IPV6 = scan(r"(?<![\w:]) [\dA-Fa-f]{0,4} (?: :[\dA-Fa-f]{0,4} ){2,7} (?!\w)")
 _MAC = scan(r"\b [\dA-Fa-f]{2} ([:-]) [\dA-Fa-f]{2} (?: \1 [\dA-Fa-f]{2} ){4} \b")
 _POINT = scan(r"\d{1,2} \.\d{4,15} °? [ ]? [NS]? [,; ] [ ]? -? \d{1,3} \.\d{4,15} (?: °? [ ]? [EW] \b )?")
-_DEGREES = r"-? \d{1,3} (?: \.\d{2,15} °? | [ ]?[°度] [ ]? \d{1,2} [ ]?['′分] (?: [ ]? [\d.]{1,6} [ ]? (?: [\"″秒] | '' ) )? )"
+_DEGREES = (
+    r"-? \d{1,3} (?: \.\d{2,15} °? | [ ]?[°度] [ ]? \d{1,2} [ ]?['′分] (?: [ ]? [\d.]{1,6} [ ]? (?: [\"″秒] | '' ) )? )"
+)
 _COORDINATE = scan(
     rf"""(?: \b (?i: lat (?:itude)? | lo?ng (?:itude)? | lon ) | [北南][緯纬] | [東东西][經经] | [緯纬經经]度 ) (?: {MARKUP} | \. ){{0,6}}
          (?P<value> (?= -?\d{{1,3}} (?: \.\d{{3}} | [ ]?[°度] | \.\d\d[°度] ) ) {_DEGREES} ) (?! [ ]?[cm]m )
@@ -67,7 +69,7 @@ def find_contacts(text: str) -> Iterator[Finding]:
     if any(sign in lower for sign in (" dot ", "小老鼠", "艾特")):
         yield from (Finding(*found.span(), "EMAIL") for found in _SPOKEN_MAIL.finditer(text))
     if "_" in text:
-        yield from (Finding(*found.span(), "ID", score=GUESS) for found in _SCREEN_NAME.finditer(text))
+        yield from (Finding(*found.span(), "ID", FORM, GUESS) for found in _SCREEN_NAME.finditer(text))
     if "://" in text or "www." in lower:
         yield from (_url(text, *found.span()) for found in _SCHEME.finditer(text))
     for found in _SITE_ENDING.finditer(text):
@@ -78,7 +80,7 @@ def find_contacts(text: str) -> Iterator[Finding]:
     if _COORDINATE_SIGN.search(text):
         yield from (Finding(*found.span(found.lastgroup or 0), "ADDRESS") for found in _COORDINATE.finditer(text))
     if text.count(".") > 1:
-        yield from (Finding(*found.span(), "IP", score=SURE) for found in _IPV4.finditer(text))
+        yield from (Finding(*found.span(), "IP", FORM) for found in _IPV4.finditer(text))
         yield from (Finding(*found.span(), "ADDRESS") for found in _POINT.finditer(text))
     if "::" in text or text.count(":") > 6:
         yield from (Finding(*found.span(), "IP") for found in _IPV6.finditer(text) if _is_ipv6(found[0]))

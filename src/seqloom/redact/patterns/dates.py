@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from seqloom.redact.folding import words
-from seqloom.redact.kinds import GUESS, SURE, Finding
+from seqloom.redact.kinds import FORM, GUESS, PATTERN, Finding
 from seqloom.redact.patterns.common import MARKUP, MEASURE_BEFORE, NUMERAL, UNIT_AFTER, Before, number_of, scan
 
 OLD_AGE = 90
@@ -17,7 +17,9 @@ _START, _END = r"(?=\d) (?<!\d) (?<!\d[./])", r"(?! \d | [./]\d )"
 _NAME = r"""(?<![A-Za-z]) (?P<month> (?i: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july?
             | aug(?:ust)? | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? ) ) (?![A-Za-z])"""
 _NTH = rf"{_DAY} (?P<ordinal> (?i: st | nd | rd | th ) )?"
-_THEN_YEAR = rf"(?: (?: ,?[ ]{{0,2}} | [-/] | [ ](?i:of)[ ] ) (?P<year> {_FULL_YEAR} ) | ,?[ ]?' (?P<short_year> \d\d ) )"
+_THEN_YEAR = (
+    rf"(?: (?: ,?[ ]{{0,2}} | [-/] | [ ](?i:of)[ ] ) (?P<year> {_FULL_YEAR} ) | ,?[ ]?' (?P<short_year> \d\d ) )"
+)
 _ERA = r"(?P<era> (?:中[華华])?民[國国前] | 西元 | 公元 )"
 _HAN_YEAR = rf"(?: {_ERA} [ ]? )? (?P<year> \d{{1,4}} | {NUMERAL}{{1,5}} ) [ ]? 年"
 _HAN_MONTH = r"(?P<month> 1[0-2] | 0?[1-9] | 十[一二]? | [一二三四五六七八九元正] ) [ ]? 月"
@@ -82,10 +84,16 @@ WEEKDAY = scan(
       | (?: 星期 | [週周] | [禮礼]拜 | (?<=\() (?=.\)) ) (?P<chinese> [一二三四五六日天] ) (?![次回])"""
 )
 _WEEKDAY_BEFORE = Before(rf"(?: {WEEKDAY.pattern} ) [.,()\ ]{{0,3}} (?i: the[ ] )?")
-_WEEKDAY_AFTER = scan(rf"[,\ ]{{0,2}} (?: \( (?: {WEEKDAY.pattern.replace('?P<english>', '').replace('?P<chinese>', '')} ) \.? \) | (?: {WEEKDAY.pattern} ) (?! [.,\ ]{{0,2}} (?: \d{{1,2}} [/月] | {_NAME} ) ) )")
+_WEEKDAY_AFTER = scan(
+    rf"[,\ ]{{0,2}} (?: \( (?: {WEEKDAY.pattern.replace('?P<english>', '').replace('?P<chinese>', '')} ) \.? \) | (?: {WEEKDAY.pattern} ) (?! [.,\ ]{{0,2}} (?: \d{{1,2}} [/月] | {_NAME} ) ) )"
+)
 # A year that is not part of one of the forms, but would be false if the rest moved without it.
-_YEAR_AFTER = scan(rf"(?i: ,? [ ] (?:of[ ])? (?: {_FULL_YEAR} (?! [-/.:]?\d ) | (?: nineteen | twenty | two[ ]thousand ) (?: [ -] (?:and[ ])? (?: oh | [a-z]{{3,5}}(?:teen|ty) | one | two | three | four | five | six | seven | eight | nine | ten | eleven | twelve ) \b ){{1,2}} ) )")
-_RANGE_START = Before(r"(?i: (?<![\w/.:-]) (?: 3[01] | [12]\d | 0?[1-9] ) (?:st|nd|rd|th)? [ ]? (?: [-~&] | to | and ) [ ]? )")
+_YEAR_AFTER = scan(
+    rf"(?i: ,? [ ] (?:of[ ])? (?: {_FULL_YEAR} (?! [-/.:]?\d ) | (?: nineteen | twenty | two[ ]thousand ) (?: [ -] (?:and[ ])? (?: oh | [a-z]{{3,5}}(?:teen|ty) | one | two | three | four | five | six | seven | eight | nine | ten | eleven | twelve ) \b ){{1,2}} ) )"
+)
+_RANGE_START = Before(
+    r"(?i: (?<![\w/.:-]) (?: 3[01] | [12]\d | 0?[1-9] ) (?:st|nd|rd|th)? [ ]? (?: [-~&] | to | and ) [ ]? )"
+)
 CLOCK = scan(
     r"""(?: [Tt_] | (?=\d) ) (?: [01]\d | 2[0-3] ) :? [0-5]\d (?: :? [0-5]\d (?: \.\d{1,9} )? )?
         (?: [Zz] | [-+] \d\d :? \d\d )? (?!\d)"""
@@ -107,7 +115,9 @@ _FIGURES = scan(r"\d{1,6} (?: [-./] \d{1,6} )?")
 _ORDINAL = scan(r"(?i: (?:the[ ])? \d{1,2} (?: st | nd | rd | th ) )")
 _NEXT_WORD = scan(r"[ -] ([A-Za-z]{1,30})")
 _ENDS_OF_SCALES = (15, 20, 27, 30)
-_MONTH_BEFORE = Before(r"\b (?i: (?P<sure> in | since | until | early | late | mid | during ) | last | next | this | of ) [ -]")
+_MONTH_BEFORE = Before(
+    r"\b (?i: (?P<sure> in | since | until | early | late | mid | during ) | last | next | this | of ) [ -]"
+)
 _ALSO_WORDS = ("may", "mar", "dec", "oct", "sep")  # the last four in shorthand, as for a decrease or a scan
 _PART_OF_MONTH = scan(r"[份初底末] | [上中下]旬")
 
@@ -128,7 +138,12 @@ def find_dates(text: str) -> Iterator[Finding]:
         found += (each for form in NAMED for each in form.finditer(text) if _is_no_word(text, each))
         found += (each for each in months if _is_a_month(text, each))
         spoken = SPOKEN if _SPOKEN_SIGN.search(text.lower()) else ()
-        found += (each for form in spoken for each in form.finditer(text) if each[0] not in ("may first", "MAY FIRST") or _DATE_BEFORE(text, each.start()))
+        found += (
+            each
+            for form in spoken
+            for each in form.finditer(text)
+            if each[0] not in ("may first", "MAY FIRST") or _DATE_BEFORE(text, each.start())
+        )
     if "月" in text:
         found += _LUNAR.finditer(text)
         found += (each for form in CHINESE for each in form.finditer(text))
@@ -140,16 +155,22 @@ def find_dates(text: str) -> Iterator[Finding]:
             more = _RANGE_END.match(text, end) if fields.get("day") else None
             if each.re is NAMED[3] and (earlier := _RANGE_START(text, start)):
                 start = earlier.start()
-            is_guess = each.re is MONTH_AND_DAY and not _DATE_BEFORE(text, start)
-            score = GUESS if is_guess else SURE if each[0][0].isdigit() and each[0].isascii() else 1.0
-            yield Finding(start, more.end() if more and not UNIT_AFTER.match(text, more.end()) else end, "DATE", score=score)
+            is_bare = (each.re in NUMERIC or each.re in (MONTH_AND_DAY, COMPACT)) and not _DATE_BEFORE(text, start)
+            source, score = FORM if is_bare else PATTERN, GUESS if is_bare and each.re is MONTH_AND_DAY else 1.0
+            yield Finding(
+                start, more.end() if more and not UNIT_AFTER.match(text, more.end()) else end, "DATE", source, score
+            )
             if fields.get("year") and (clock := CLOCK.match(text, end)):
                 yield Finding(*clock.span(), "TIME")
 
 
 def in_full(text: str, start: int, end: int) -> tuple[int, int]:
     """A date with its weekday and its year, which must move when it does."""
-    if not re.search(_FULL_YEAR, text[start:end]) and (year := _YEAR_AFTER.match(text, end)) and not UNIT_AFTER.match(text, year.end()):
+    if (
+        not re.search(_FULL_YEAR, text[start:end])
+        and (year := _YEAR_AFTER.match(text, end))
+        and not UNIT_AFTER.match(text, year.end())
+    ):
         end = year.end()
     if before := _WEEKDAY_BEFORE(text, start):
         return before.start(), end
@@ -160,7 +181,9 @@ def _is_compact_date(text: str, found: re.Match[str]) -> bool:
     """Seven digits are as often a chart's number as a date of the Republic."""
     if not 1 <= int(found["day"]) <= 31:
         return False
-    is_in_a_code = text[found.start() - 1 : found.start()].isascii() and text[found.start() - 1 : found.start()].isalpha()
+    is_in_a_code = (
+        text[found.start() - 1 : found.start()].isascii() and text[found.start() - 1 : found.start()].isalpha()
+    )
     return bool(_DATE_BEFORE(text, found.start())) or (len(found["year"]) == 4 and not is_in_a_code)
 
 

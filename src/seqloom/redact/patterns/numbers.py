@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from seqloom.redact.folding import HAN
-from seqloom.redact.kinds import GUESS, Finding
+from seqloom.redact.kinds import FORM, GUESS, PATTERN, Finding
 from seqloom.redact.patterns.common import MARKUP, MEASURE_BEFORE, UNIT_AFTER, UNITS, Before, scan
 
 _CUES = {
@@ -27,7 +27,7 @@ _CUES = {
         | 健保 | [醫医社]保 | 保[單单險险]""",
     "ACCOUNT": r"\b (?i: account | acct | card | iban | routing | invoice | visa ) | [帳账賬][號号戶户] | 卡",
     "LICENCE": r"""
-        \b (?i: licen[sc]e | lic | dl | certificate | cert | dea | npi | permit | registration | gmc )
+        \b (?i: licen[sc]e | lic | (?<!/) dl | certificate | cert | dea | npi | permit | registration | gmc )
         | [駕驾執执][照業业] | [駕驾][駛驶][證证] | [證证][書书]""",
     "VEHICLE": r"\b (?i: plates? | vin | vehicle | tag | reg ) | [車车]牌 | [車车](?=[號号]) | 牌照",
     "DEVICE": r"\b (?i: serial | s/?n | device | udi | imei | implant | lot ) | 序列?(?=[號号])",
@@ -51,7 +51,9 @@ _ASKED_FOR = Before(
 )
 
 _PIECE = r"[A-Za-z\d*]{1,64}"
-_CODE = scan(rf"\d [A-Za-z\d*]{{0,64}} (?: [-_/.] (?: (?=[A-Za-z*]{{0,12}}\d) {_PIECE} | [A-Za-z*]{{1,4}} \b ) ){{0,12}}")
+_CODE = scan(
+    rf"\d [A-Za-z\d*]{{0,64}} (?: [-_/.] (?: (?=[A-Za-z*]{{0,12}}\d) {_PIECE} | [A-Za-z*]{{1,4}} \b ) ){{0,12}}"
+)
 _CODE_HEAD = Before(r"(?: (?<![\w*•]) [A-Za-z*•]{1,12} [-_] ){0,3} (?: [A-Za-z*•]{1,24} [-_]? )?")
 _SPACED_HEAD = Before(r"\b (?i: (?! (?: for | and | the | in | by | x | mg | up ) \b ) [a-z]{1,3} ) [ ]")
 _MASKED_HEAD = Before(r"(?<![A-Za-z]) [Xx*•\#]{3,12} (?: [ .-] [Xx*•\#]{2,6} ){0,3} [ .-]?")
@@ -60,10 +62,16 @@ _GROUPS = scan(
         (?: (?: \) [ .-]? \(? | [ ]?\( | [ .] | [ ]?-[ ]? ) \d{1,13} ){1,8} [Xx]? (?! [/:]?\d )"""
 )
 _EXTENSION = scan(r",? [ ]? (?: (?i: ext(?:ension)?\.? | x ) | \# | 分[機机] | [轉转] ) [ :]? \d{1,6}")
-_MORE_GROUPS = scan(r"(?i: (?: [ ] (?= [A-Z]{0,4}\d ) [A-Z\d]{2,6} \b (?! [-/.:]\d ) ){1,4} | [ ] [A-Z]{3} (?= [,.] ) )")
-_CHECKED_ID = scan(r"(?<![A-Za-z\d]) (?: [A-Za-z]{1,2} \d{6} | [157] \d{6} ) [ ]? \( [\dAa] \)")  # Hong Kong's and Macau's
+_MORE_GROUPS = scan(
+    r"(?i: (?: [ ] (?= [A-Z]{0,4}\d ) [A-Z\d]{2,6} \b (?! [-/.:]\d ) ){1,4} | [ ] [A-Z]{3} (?= [,.] ) )"
+)
+_CHECKED_ID = scan(
+    r"(?<![A-Za-z\d]) (?: [A-Za-z]{1,2} \d{6} | [157] \d{6} ) [ ]? \( [\dAa] \)"
+)  # Hong Kong's and Macau's
 _CERTIFICATE = scan(rf"[{HAN}]{{1,5}} 字第? [ ]? [A-Z]? \d{{3,14}} [ ]? [號号]")
-_IBAN = scan(r"(?i: \b [A-Z]{2} \d\d [ ][A-Z\d]{4} (?: [ ] (?=[A-Z]{0,3}\d) [A-Z\d]{4} ){1,6} (?: [ ] (?=[A-Z]{0,2}\d) [A-Z\d]{1,3} \b )? )")
+_IBAN = scan(
+    r"(?i: \b [A-Z]{2} \d\d [ ][A-Z\d]{4} (?: [ ] (?=[A-Z]{0,3}\d) [A-Z\d]{4} ){1,6} (?: [ ] (?=[A-Z]{0,2}\d) [A-Z\d]{1,3} \b )? )"
+)
 _MAINLAND_PLATE = scan(
     r"""[京津沪滬渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼] [ ]? [A-Z] [ ·•.-]?
         (?= [A-Z]{0,5}\d | [A-Z]{5}\b ) [A-Z\d]{4,6} (?: [挂学警港澳] | \b )"""
@@ -90,7 +98,6 @@ _RANGE = scan(r"(\d{1,6}) [ ]?-[ ]? (\d{1,6})")
 _YEARS = scan(r"(?:19|20)\d\d (?: [ -]{1,3} (?:19|20)\d\d ){0,8}")
 _DECIMAL = scan(r"\.\d (?!\d)")
 _TAG = scan(r"<[^<>]{1,42}>")
-_BY_FORM = 0.9
 _NOT_DIGIT = re.compile(r"\D")
 
 
@@ -99,7 +106,9 @@ def find_numbers(text: str, dates: Iterable[Finding]) -> Iterator[Finding]:
     for start, end, spaced in _candidates(text):
         digits = (position for position in range(start, end) if text[position].isdigit())
         # A record number may happen to read as a date with no punctuation.
-        is_date = in_date.issuperset(digits) and not (text[start:end].isalnum() and end - start > 7 and cue_before(text, start))
+        is_date = in_date.issuperset(digits) and not (
+            text[start:end].isalnum() and end - start > 7 and cue_before(text, start)
+        )
         if not is_date and (found := _judge(text, start, end, spaced=spaced, in_date=in_date)):
             extension = _EXTENSION.match(text, end) if found.kind == "PHONE" else None
             yield found._replace(end=extension.end()) if extension else found
@@ -155,19 +164,24 @@ def _judge(text: str, start: int, end: int, *, spaced: bool, in_date: set[int]) 
     if cue is not None and _fits_cue(value, cue[0], digits, lettered=lettered):
         kind = next(kind for kind, words in cue.groupdict().items() if words)
         more = _MORE_GROUPS.match(text, end) if lettered and len(value) < 6 else None
-        return Finding(start, more.end() if more else end, form if form and kind == "ID" else kind)
+        return Finding(
+            start,
+            more.end() if more else end,
+            form if form and kind == "ID" else kind,
+            FORM if kind == "ID" else PATTERN,
+        )
     if digits > 3 and value.isdigit() and _ASKED_FOR(text, start):
         return Finding(start, end, form or "ID")
     if _NO_IDENTIFIER.fullmatch(value) or _YEARS.fullmatch(value) or _is_range(value):
         return None
     if form is not None:
-        return Finding(start, end, form, score=_BY_FORM)
+        return Finding(start, end, form, FORM)
     if spaced:
         is_measured = MEASURE_BEFORE(text, start) or UNIT_AFTER.match(text, end)
-        return None if is_measured else Finding(start, end, "PHONE", score=GUESS)
+        return None if is_measured else Finding(start, end, "PHONE", FORM, GUESS)
     is_round = value.isdigit() and value.endswith("000") and digits < 8
     if digits >= (5 if lettered else 6 if value.isdigit() else 7) and not is_round:
-        return Finding(start, end, "ID", score=GUESS)
+        return Finding(start, end, "ID", FORM, GUESS)
     return Finding(start, end, "ID") if digits >= 3 and ("**" in value or value.startswith("XXX-")) else None
 
 
@@ -179,11 +193,7 @@ def _fits_cue(value: str, cue: str, digits: int, *, lettered: bool) -> bool:
     if lettered and len(value) > 5 and value.isalnum() and digits > 1:
         return True
     if plain:
-        return (
-            digits > 3
-            or (lettered and len(value) > 4)
-            or (cue.strip() != "#" and len(value) + digits > 5)
-        )
+        return digits > 3 or (lettered and len(value) > 4) or (cue.strip() != "#" and len(value) + digits > 5)
     return (digits > 4 or (digits > 2 and lettered) or "ext" in cue.lower() or "分" in cue) and not _YEARS.fullmatch(
         value
     )

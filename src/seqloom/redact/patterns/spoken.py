@@ -12,7 +12,9 @@ _DIGIT = "zero | oh | one | two | three | four | five | six | seven | eight | ni
 _LARGER = "ten | eleven | twelve | (?: thir | four | fif | six | seven | eigh | nine ) teen | (?: twen | thir | for | fif | six | seven | eigh | nine ) ty | hundred | thousand"
 _WORD = rf"(?: (?: double | triple ) [ ] )? (?: {_DIGIT} | {_LARGER} ) \b"
 _IN_WORDS = scan(rf"(?i: \b {_WORD} (?: (?: [ ,.-]{{1,3}} | [ ](?:dash|uh|um),?[ ] ) (?: o [ ] )? {_WORD} ){{2,23}} )")
-_WORDS_SIGN = scan(r"(?: ne | wo | ee | ur | ve | ix | en | ht | ro | ty | oh ) [ ,.-]{1,3} (?: [ot]|f[oi]|s[ie]|ei|ni|ze|hu|d[oa] )")
+_WORDS_SIGN = scan(
+    r"(?: ne | wo | ee | ur | ve | ix | en | ht | ro | ty | oh ) [ ,.-]{1,3} (?: [ot]|f[oi]|s[ie]|ei|ni|ze|hu|d[oa] )"
+)
 _ONE_DIGIT = re.compile(rf"\b (?: {_DIGIT} | double | triple ) \b", re.VERBOSE | re.IGNORECASE)
 _NUMERAL = f"[{''.join(DIGITS)}]"
 _IN_NUMERALS = scan(rf"[A-Za-z]{{0,3}} {_NUMERAL} (?: [ ,、-]? {_NUMERAL} ){{3,24}}")

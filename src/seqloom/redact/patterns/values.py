@@ -25,7 +25,9 @@ _TERMINOLOGIES = {
 _LINK = rf"(?: {MARKUP} | [\#(.,-] | (?: codes? | concept | id | no | number | is | of | org ) \b | [代編编]?[碼码] | [為为是] ){{0,12}}"
 _NAMED_CODES = [
     (
-        scan(rf"(?i: \b (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: (?: [,;、/] [ ]? | ,?[ ] (?:and|or|\+) [ ] ) (?:{code}) ){{0,30}} ) ) (?! [\w-] | [/.]\d )"),
+        scan(
+            rf"(?i: \b (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: (?: [,;、/] [ ]? | ,?[ ] (?:and|or|\+) [ ] ) (?:{code}) ){{0,30}} ) ) (?! [\w-] | [/.]\d )"
+        ),
         Before(rf"(?i: (?<![\w-]) (?P<value> {code} ) (?: [ ]?\( | \^ [^|^]{{0,80}} \^ ) (?:{names}) )"),
     )
     for names, code in _TERMINOLOGIES.items()
@@ -37,19 +39,26 @@ _VARIANT = scan(
            | \b (?: [cgmnr] \. [ ]? | IVS ) [-*(]? \d [\d_+*()?-]{0,40} [ ]?
              (?: [ACGTU] [ ]?>[ ]? [ACGTU] | (?: del | dup | ins | inv ){1,2} [ACGT\d]{0,40} )
            | \b (?: t | del | inv | dup | der | ins ) \( [\dXY;:,]{1,12} \) (?: \( [pq\d.;]{2,24} \) )?
-           | \b \d{1,2} [pq] \d{1,2} [pq\d.-]{0,12} [ ]? \( [\d,]{5,12} [-_] [\d,]{5,12} \) )"""
+           | \b (?: \d{1,2} | X ) [pq] \d{1,2} [pq\d.-]{0,12} (?: [ ]? \( [\d,_-]{11,30} \) )?
+           | \b (?: RP\d{1,2} | CT[BCD] ) - \d{1,4} [A-P] \d{1,2} )"""
 )
-_VARIANT_SIGN = scan(r"_\d | rs\d | ens[gtp] | cos[mv] | chr | ivs | \b[cgmnr]\. | [a-z]\(\d | \d[pq]\d")
-_MONEY = scan(r"[$€£¥] [ ]? \d [\d,]{0,12} (?: \.\d{1,2} )? | (?<![\d.]) \d [\d,]{0,9} (?: \.\d{1,2} )? (?= [ ]? [元塊块圓] )")
+_VARIANT_SIGN = scan(
+    r"_\d | rs\d | ens[gtp] | cos[mv] | chr | ivs | \b[cgmnr]\. | [a-z]\(\d | [\dx][pq]\d | rp\d | ct[bcd]-"
+)
+_MONEY = scan(
+    r"[$€£¥] [ ]? \d [\d,]{0,12} (?: \.\d{1,2} )? | (?<![\d.]) \d [\d,]{0,9} (?: \.\d{1,2} )? (?= [ ]? [元塊块圓] )"
+)
 _SLASHED = scan(r"(?=\d) (?<![\d./]) [\d.]{1,7} (?: / [\d.]{0,6}\d ){1,7} (?![\d/])")
 _COULD_BE_A_DATE = scan(r"\d{1,2} / \d{1,2} / \d{4} | \d{3,4} / \d{1,2} / \d{1,2} | 0\d / .{1,8} | \d{1,2} / 0.{1,8}")
 # British clinicians write days, weeks and months as sevenths, fifty-seconds and twelfths, and gestation in fortieths.
 _DURATION = scan(r"\d{1,2} / (?: (?P<sure> 52 | 40 | 60 ) | 7 | 12 | 24 )")
 _DURATION_BEFORE = Before(
     r"""(?: \b (?i: for | x | in | last | past | next | over | after | within | every | about | approx | further | another
-                 | r/?v | review | f/?u | recheck | rpt | repeat | if | than | aged? ) | [~<>] | \d- ) [ ]?"""
+                 | r/?v | review | f/?u | recheck | rpt | repeat | if | than | aged? ) | (?<![\w'"]) [~<>] | \d- ) [ ]?"""
 )
-_DURATION_AFTER = scan(r"[ ] (?i: hx | h/o | history | ago | of | course | time | duration | old | post | later | then ) \b")
+_DURATION_AFTER = scan(
+    r"[ ] (?i: hx | h/o | history | ago | of | course | time | duration | old | post | later | then ) \b"
+)
 _ON = Before(r"\b (?i: on | dob | dated? ) [ :]{1,2}")
 
 

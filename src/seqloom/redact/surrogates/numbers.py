@@ -23,9 +23,7 @@ def made_up_code(secret: Secret, original: str, again: str = "") -> str:
     for at, char in zip(places, made, strict=True):
         is_numeral = original[at] in DIGITS
         result[at] = (
-            "零一二三四五六七八九"[int(char)]
-            if is_numeral and char.isdigit()
-            else like_original(char, original[at])
+            "零一二三四五六七八九"[int(char)] if is_numeral and char.isdigit() else like_original(char, original[at])
         )
     return "".join(result)
 

@@ -41,7 +41,11 @@ class People:
         names = [(words_of(Layout(name).text), _TITLE.search(fold(before))) for name, before in dict.fromkeys(mentions)]
         for found, title in sorted(names, key=lambda each: (-len(each[0]), not each[1])):
             for word, is_surname in zip(found, self._surnames(found, is_titled=bool(title)), strict=True):
-                parts = zip(split_chinese(word[0]), (True, False), strict=True) if is_chinese(word[0]) and len(word[0]) > 2 else [(word[0], is_surname)]
+                parts = (
+                    zip(split_chinese(word[0]), (True, False), strict=True)
+                    if is_chinese(word[0]) and len(word[0]) > 2
+                    else [(word[0], is_surname)]
+                )
                 for part, role in parts:
                     picker.avoid(part)
                     if len(found) > 1 or title or part != word[0]:
@@ -69,7 +73,9 @@ class People:
         """For each word, whether it is of the family name."""
         named = [word for word in found if not _is_kept(word, found)]
         if len(named) < 2:
-            return [self._is_surname.get(word[0].casefold(), is_titled or not _is_a_first_name(word[0])) for word in found]
+            return [
+                self._is_surname.get(word[0].casefold(), is_titled or not _is_a_first_name(word[0])) for word in found
+            ]
         text, first, last = found[0].string, named[0], named[-1]
         if parting := re.search("[,^]", text[: last.start()]):
             return [word.start() < parting.start() for word in found]
@@ -80,7 +86,14 @@ class People:
             return [word is first for word in found]
         # Both halves of a double-barrelled name are surnames, and so is a middle word that is no first name.
         return [
-            word is last or (word is not first and (" " not in text[word.end() : last.start()] or (" " in text[first.end() : word.start()] and not _is_a_first_name(word[0]))))
+            word is last
+            or (
+                word is not first
+                and (
+                    " " not in text[word.end() : last.start()]
+                    or (" " in text[first.end() : word.start()] and not _is_a_first_name(word[0]))
+                )
+            )
             for word in found
         ]
 
@@ -126,4 +139,6 @@ def _is_kept(word: re.Match[str], found: list[re.Match[str]]) -> bool:
 
 
 def _is_initials(word: re.Match[str], found: list[re.Match[str]]) -> bool:
-    return len(word[0]) == 1 or (len(word[0]) == 2 and word[0].isupper() and (len(found) == 1 or not word.string.isupper()))
+    return len(word[0]) == 1 or (
+        len(word[0]) == 2 and word[0].isupper() and (len(found) == 1 or not word.string.isupper())
+    )

@@ -28,14 +28,17 @@ class Picker:
         self._taken.add(value.casefold())
 
     def word(self, choices: Sequence[str], purpose: str, value: str, fits: Callable[[str], bool] = bool) -> str:
-        return self._unique((purpose, value.casefold()), lambda again: pick(self.secret, choices, purpose + again, value), fits)
+        return self._unique(
+            (purpose, value.casefold()), lambda again: pick(self.secret, choices, purpose + again, value), fits
+        )
 
     def characters(self, choices: str, value: str, fits: Callable[[str], bool] = bool) -> str:
         """As many as `value` has, and none in the place that it has there."""
 
         def drawn(again: str) -> str:
             return "".join(
-                pick(self.secret, choices.replace(char, ""), f"character {at}{again}", value) for at, char in enumerate(value)
+                pick(self.secret, choices.replace(char, ""), f"character {at}{again}", value)
+                for at, char in enumerate(value)
             )
 
         return self._unique((choices, value), drawn, fits)

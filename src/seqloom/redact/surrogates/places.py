@@ -42,21 +42,30 @@ def _changed(picker: Picker, found: list[re.Match[str]], *, is_address: bool) ->
         kin = next((own for own in _INTERCHANGEABLE if word.title() in own), None)
         if word.isdigit():
             attempts = (made_up_code(picker.secret, word, f" {attempt}" * bool(attempt)) for attempt in range(20))
-            yield (number := next(filter(is_new, attempts), None) or str(int(word) + 10**len(word)))
+            yield (number := next(filter(is_new, attempts), None) or str(int(word) + 10 ** len(word)))
         elif is_chinese(word):
             parts = (_DIVISIONS if is_address else _generic_chinese()).split(word)
             if is_address and len(parts) > 2 and not parts[0] and not previous:  # as in 市府路
                 parts[:3] = ["".join(parts[:3])]
             parts[::2] = (
-                part and (swapped(list(_NUMERALS), "numeral", part) if part in DIGITS else picker.characters(_CHARACTERS, part, is_new))
+                part
+                and (
+                    swapped(list(_NUMERALS), "numeral", part)
+                    if part in DIGITS
+                    else picker.characters(_CHARACTERS, part, is_new)
+                )
                 for part in parts[::2]
             )
             yield "".join(parts)
-        elif follows_a_number and word.lower() in ("st", "nd", "rd", "th") and match.string[match.start() - 1].isdigit():
+        elif (
+            follows_a_number and word.lower() in ("st", "nd", "rd", "th") and match.string[match.start() - 1].isdigit()
+        ):
             yield "th" if number[-2:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(number[-1], "th")
         elif word.casefold() in (_IN_EVERY_ADDRESS if is_address else words("generic")):
             yield word
-        elif kin and previous and ("North" in kin or not (follows_a_number or previous.title() in _INTERCHANGEABLE[-1])):
+        elif (
+            kin and previous and ("North" in kin or not (follows_a_number or previous.title() in _INTERCHANGEABLE[-1]))
+        ):
             yield swapped(kin, "street", word)
         elif word.upper() in words("state-codes") and (word.isupper() or match.string.islower()):
             yield swapped(listed("state-codes"), "state", word)
