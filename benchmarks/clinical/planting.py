@@ -17,14 +17,20 @@ _TITLED = 0.2
 # What each pattern matches gives way to its template, where {} is the identifier and @ what was matched.
 _ENGLISH = {
     "PERSON": {
-        r"(?:(?<=^)|(?<=[.?] )|(?<=\n))(?:He|She|The patient|Patient)(?= (?:[a-z]+(?:ed|s)|had|did|will|underwent) )": "{}",
+        (
+            r"(?:(?<=^)|(?<=[.?] )|(?<=\n))(?:He|She|The patient|Patient)(?= (?:[a-z]+(?:ed|s)|had|did|will|underwent) "
+            r")"
+        ): "{}",
         r"(?<=[a-z,] )the patient(?= [a-z]|[.,'’])": "{}",
         r"(?<=\. )(?:His|Her)(?= [a-z])": "{}'s",
         r"\b(?:[Hh]is|[Hh]er|[Mm]y) (?:wife|husband|mother|father|son|daughter|sister|brother|friend)(?= [a-z])": "{}",
         r"\b(?:sir|ma'am)(?=[.,?])": "{}",
     },
     "FACILITY": {
-        r"(?<= )(?:our|the|a local|another|an outside) (?:hospital|clinic|institution|emergency (?:department|room))(?=[.,]| (?:with|for|and|because|on|in) )": "{}"
+        (
+            r"(?<= )(?:our|the|a local|another|an outside) (?:hospital|clinic|institution|emergency (?:department|"
+            r"room))(?=[.,]| (?:with|for|and|because|on|in) )"
+        ): "{}"
     },
     "GPE": {
         r"(?<= )at (?:home|work)(?=[.,]| (?:with|and|when) )": "in {}",
@@ -32,7 +38,10 @@ _ENGLISH = {
         r"(?<= was )admitted(?= (?:with|for) )": "admitted from {}",
     },
     "DATE": {
-        r"(?<=[a-z] )(?:yesterday|last (?:week|month)|(?:\d+|two|three) (?:days|weeks|months) (?:ago|later|earlier))\b": "on {}"
+        (
+            r"(?<=[a-z] )(?:yesterday|last (?:week|month)|(?:\d+|two|three) (?:days|weeks|months) (?:ago|later|"
+            r"earlier))\b"
+        ): "on {}"
     },
 }
 _CHINESE = {

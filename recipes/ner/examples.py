@@ -1,6 +1,5 @@
 """All that the model learns from, mixed."""
 
-import random
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -15,7 +14,7 @@ from recipes.ner.markup import Row, read_notes, spliced
 from recipes.ner.planting import planted, written_notes
 from recipes.ner.variety import clipped, generated, laid_out, name_like, renamed, restyled
 
-_GENERATED, _GENERATED_FOR_DEV, _REHEARSED = 180_000, 2000, 3000
+_GENERATED, _GENERATED_FOR_DEV, _REHEARSED = 180_000, 2000, 2000
 _AS_MODEL_LABELS = {"STATE": "GPE", "COUNTRY": "GPE"} | {
     label: label for label in ("PERSON", "GPE", "ADDRESS", "FACILITY", "ORG", "DATE")
 }
@@ -24,15 +23,23 @@ _READINGS = {
     "aci-bench-notes": 6, "mts-dialog-notes": 10, "aci-bench-dialogues": 2, "mts-dialog-dialogues": 3,
     "e3c-case-reports": 1.6, "medqa-usmle": 1.5, "medec-ms": 1.5, "medmcqa": 1, "roco-captions": 1, "drug-labels": 0.4,
     "medquad": 0.25, "pubmedqa": 0.6, "ncbi-disease": 0.5,
-    "cn-huatuo-qa": 1.5, "cn-cmb-exam": 2, "cn-medqa": 2, "cn-tcm-cases-zhang-xichun": 0.3, "cn-tcm-cases-ding-ganren": 0.4,
+    "cn-huatuo-qa": 1.5, "cn-cmb-exam": 2, "cn-medqa": 2, "cn-tcm-cases-zhang-xichun": 0.3,
+    "cn-tcm-cases-ding-ganren": 0.4,
     "tw-physician-exam-2019-2024": 1.5, "tw-physician-exam-2011-2012": 1, "tw-tcm-exam": 0.2, "tw-fda-drug-safety": 0.4,
     "tw-fda-indications": 1, "tw-nhi-payment-rules": 0.4,
 }  # fmt: skip
+_ROUNDS = 2
 _WRITTEN_READINGS = 12
-_CLIPPED = 0.12
+_CLIPPED = 0.16
 
 
-def training(folder: Path, by_teachers: list[Row], *, seed: int = 0) -> list[Row]:
+def training(folder: Path, by_teachers: list[Row]) -> list[Row]:
+    rows = {row["text"]: row for seed in range(_ROUNDS) for row in _round(folder, by_teachers, seed)}
+    in_dev = {row["text"] for row in dev(folder)}
+    return [row for text, row in rows.items() if text.strip() and text not in in_dev]
+
+
+def _round(folder: Path, by_teachers: list[Row], seed: int) -> Iterator[Row]:
     """Each seed gives the same texts with other identifiers in them, and in other styles."""
     grammar = Grammar(folder, dev=False, seed=seed)
     chance, held_out = grammar.random, HeldOut(folder)
@@ -45,8 +52,7 @@ def training(folder: Path, by_teachers: list[Row], *, seed: int = 0) -> list[Row
         _medical(folder, grammar),
     )
     kept = filter(None, (held_out.removed(row, grammar) for row in rows))
-    styled = (laid_out(restyled(row, chance), chance) for row in kept)
-    return list({row["text"]: row for row in styled if row["text"].strip()}.values())
+    return (laid_out(restyled(row, chance), chance) for row in kept)
 
 
 def dev(folder: Path) -> list[Row]:
@@ -64,9 +70,10 @@ def _for_the_model(note: Row) -> Row:
 
 def rehearsal(folder: Path) -> list[Row]:
     """Texts that may ship, since they are all our own."""
-    grammar = Grammar(folder, dev=False, seed=2)
+    grammar = Grammar(folder, dev=False, seed=_ROUNDS)
     notes = [row for language in ("en", "cn", "tw") for row in written_notes(language, grammar)]
-    return [restyled(row, grammar.random) for row in (*notes, *generated(grammar, _REHEARSED - len(notes)))]
+    rows = (*notes, *generated(grammar, _REHEARSED))
+    return [{"text": restyled(row, grammar.random)["text"]} for row in rows]
 
 
 def _medical(folder: Path, grammar: Grammar) -> Iterator[Row]:

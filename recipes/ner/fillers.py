@@ -1,4 +1,4 @@
-"""Values from long lists: names and places from lists.py, Faker and GeoNames, and look-alikes. Dev gets its own share."""
+"""Names and places from lists.py, Faker and GeoNames, and look-alikes. Dev gets its own share."""
 
 import random
 import unicodedata

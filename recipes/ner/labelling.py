@@ -26,7 +26,8 @@ _SENTENCE = re.compile(
 )
 _TIME_SIGN = re.compile(r"(?i)\d ?(?::\d\d|[時时點点]|[ap]\.?m\b)|o'clock|[一二兩两三四五六七八九十][點点][半多钟鐘]")
 _YEAR = re.compile(
-    r"(?<![\w.,/-])(?:19[3-9]|20[0-2])\d(?![\w%/]|[.,]\d| ?(?:[mµμ]?[glL]|cc|I?U|k?cal|cells|patients)\b)|(?:19|20)\d\d ?年",
+    r"(?<![\w.,/-])(?:19[3-9]|20[0-2])\d(?![\w%/]|[.,]\d| ?(?:[mµμ]?[glL]|cc|I?U|k?cal|cells|patients)\b)|(?:19|"
+    r"20)\d\d ?年",
     re.ASCII,
 )
 _MONTH = re.compile(r"\b(?:January|February|March|April|June|July|August|September|October|November|December)\b")
@@ -35,27 +36,34 @@ _HOSPITAL = re.compile(
     rf"(?<=[a-z,] )(?!The )(?:{_NAMED} ){{1,5}}(?:[Hh]ospital|Clinic|Medical Cent(?:er|re))\b(?! of| for)"
 )
 _GENERIC = re.compile(
-    r"(?:(?:Out-?patients?|Emergency|University|General|Teaching|Referral|Our|District|Regional|Eye|Dental|Pain|\w+(?:ogy|ics?|ery)) )+\w+"
+    r"(?:(?:Out-?patients?|Emergency|University|General|Teaching|Referral|Our|District|Regional|Eye|Dental|Pain|"
+    r"\w+(?:ogy|ics?|ery)) )+\w+"
 )
 _TITLED = re.compile(
     r"\b(?:(?:Mrs?|Ms|Dr|Prof)\.?|Miss|Mister|Doctor) (?P<value>[A-Z][\w-]*(?: (?!I\b)[A-Z][\w-]*){0,2})"
 )
 _SPOKEN_TITLE = re.compile(r"\b(?:mrs?|ms|miss|mister|dr|doctor)(?: ?\.)? (?P<value>[a-z]+)")
 _DOUBTFUL = re.compile(
-    r"et al\b|\b(?:Inc|Ltd|Co|Corp|Corporation|Company|GmbH|LLC|AG|Pharmaceuticals?|Laboratories|Hospitals?|Universit\w+|"
+    r"et al\b|\b(?:Inc|Ltd|Co|Corp|Corporation|Company|GmbH|LLC|AG|Pharmaceuticals?|Laboratories|Hospitals?|"
+    r"Universit\w+|"
     r"Institut\w+|College|School|Foundation|Association|Society|Academy|Cent(?:er|re)s?|Clinic|County|Province|"
-    r"District|Street|Avenue|Road|Island|Islands|River|Lake|Park|City|Village|Organi[sz]ation|Ministry|USA|UK|[XA] ?[YB] ?[ZC])\b"
+    r"District|Street|Avenue|Road|Island|Islands|River|Lake|Park|City|Village|Organi[sz]ation|Ministry|USA|UK|[XA] "
+    r"?[YB] ?[ZC])\b"
     r"|[®™][,;]|\w@\w|https?:|www\.|\b[A-Z][a-z]+ (?:and (?:colleagues|co-?workers)|(?:first )?(?:described|proposed))"
     r"|(?:described|named|proposed|introduced|given) (?:by|after) [A-Z]|\([A-Z][^()]*[,;] [A-Z][a-z]+[^()]*, [A-Z]\w+\)"
 )
 _EPONYM_AFTER = re.compile(
-    r"(?i)(?:['’]s?)?(?:[ -]\w+)? (?:disease|syndrome|sign|test|scale|score|coma|criteri|class|fever|virus|maneuver|palsy|"
+    r"(?i)(?:['’]s?)?(?:[ -]\w+)? (?:disease|syndrome|sign|test|scale|score|coma|criteri|class|fever|virus|maneuver|"
+    r"palsy|"
     r"catheter|cyst|lymphoma|sarcoma|tumou?r|cell|stain|procedure|operation|fracture|index|heart assoc|type|blot|ink|"
     r"chromosome|encephalitis|spotted|reflex|node|ulcer|hernia|position|boot|brace|splint|repair|neuroma|grade|stage)"
 )
 _PLACE_BEFORE = re.compile(r"(?:\b(?:in|from|to|near|at|outside|around|visit(?:ed|ing)?) |[a-z], )$")
 
-_HAN_TITLED = "(?P<value>[{}])(?=先生|小姐|女士|太太|老先生|老太太|伯伯|奶奶|爷爷|阿姨|同学|小弟|小妹|姓[男女病患]|医师|医生|大夫|教授|主任)"
+_HAN_TITLED = (
+    "(?P<value>[{}])(?=先生|小姐|女士|太太|老先生|老太太|伯伯|奶奶|爷爷|阿姨|同学|小弟|小妹|姓[男女病患]|"
+    "医师|医生|大夫|教授|主任)"
+)
 _HAN_MASKED = "[{}](?:某某?|[Xx×○*]{{1,2}})(?![A-Za-z线光片])"
 _HAN_FACILITY = re.compile(r"医院|医学院|卫生院|保健院|诊所|药房|药厂|制药|药业|公司|大学|集团")
 _HAN_GENERIC = re.compile(
@@ -143,7 +151,8 @@ class Labeller:
         ):
             yield start, end, None  # a place too small for the list
         elif word in self._first_names and (other := re.match(r" (?:[A-Z]\. )?([A-Z][a-z]+)", text[end : end + 30])):
-            if other[1] in self._surnames and not (is_plain and counts[other[1].lower()] >= 8):
+            are_both_plain = is_plain and counts[other[1].lower()] >= 8
+            if other[1] in self._surnames and not are_both_plain:
                 yield start, end, None
 
     def _chinese(self, text: str) -> Iterator[_Mark]:

@@ -1,7 +1,7 @@
-"""What the lists and the texts say of each word, as a file of word vectors: is it a name, a place, a drug, a plain word?
+"""What the lists and the texts say of each word, as a file of word vectors: is it a name, a drug, a plain word?
 
-BERT's input vectors know little of a word that they cut into pieces, and nothing of a Chinese word. This tells Norvasc from
-Novak, and shows where a run of characters is a medical term.
+BERT's input vectors know little of a word that they cut into pieces, and nothing of a Chinese word. This tells
+Norvasc from Novak, and shows where a run of characters is a medical term.
 """
 
 import math

@@ -10,15 +10,22 @@ from recipes.ner.markup import Row, is_free, spliced, unmarked
 _NOTES = Path(__file__).with_name("notes")
 _SLOT = re.compile(r"\{([\w.]+)\}")
 
-_NAME = "{{given}|{given}|{given}|{surname}|{surname}|[[PERSON:{e_natural}]]|[[PERSON:{e_natural}]]|[[PERSON:{e_natural}]]|{person}|{titled}}"
-_KIN = "wife|husband|mother|father|mom|dad|son|daughter|sister|brother|friend|partner|parents?|aunt|uncle|grand\\w+|neighbou?r|[gb]\\w+friend"
+_NAME = (
+    "{{given}|{given}|{given}|{surname}|{surname}|[[PERSON:{e_natural}]]|[[PERSON:{e_natural}]]|"
+    "[[PERSON:{e_natural}]]|{person}|{titled}}"
+)
+_KIN = (
+    "wife|husband|mother|father|mom|dad|son|daughter|sister|brother|friend|partner|parents?|aunt|uncle|grand\\w+|"
+    "neighbou?r|[gb]\\w+friend"
+)
 _NO_NOUN = r"(?=[.,;]| (?:with|for|and|because|on|in|by|after|due|where|to|as|at|when|complain\w+) )"
 _UNITS = r"(?:\d+|an?|one|two|three|four|five|six|several|a few) (?:day|week|month|year)s?"
 # A pattern, the chance that a match is taken, and what takes its place: a line of the grammar, with @ for the match.
 _ENGLISH = [
     (r"\b(?:[Hh]e|[Ss]he)\b(?!['’]| ')", 0.2, _NAME),
     (
-        r"\b(?:(?:[Tt]he|[Oo]ur|[Tt]his) (?:patient|child|boy|girl|woman|man|baby)|(?<![a-z] )Patient)(?=[.,'’]| (?!with|who|population)[a-z])",
+        r"\b(?:(?:[Tt]he|[Oo]ur|[Tt]his) (?:patient|child|boy|girl|woman|man|baby)|(?<![a-z] )Patient)(?=[.,'’]| "
+        r"(?!with|who|population)[a-z])",
         0.3,
         f"{{{_NAME}|{_NAME}|{_NAME}|{_NAME}|@{{ | }}{_NAME}}}",
     ),
@@ -28,7 +35,8 @@ _ENGLISH = [
     (
         r"(?<=-old )(?:man|woman|male|female|boy|girl)(?= (?:is|was|presents|presented|comes|with) )",
         0.1,
-        f"@{{, {_NAME},| named {_NAME}| ({_NAME})| from {{place}}| from {{city}}| living in {{city}}| who works at {{employer}}}}",
+        f"@{{, {_NAME},| named {_NAME}| ({_NAME})| from {{place}}| from {{city}}| living in {{city}}| who works at "
+        f"{{employer}}}}",
     ),
     (
         rf"(?i:\b(?:his|her|my|their|the|your) (?:{_KIN}))\b",
@@ -36,13 +44,15 @@ _ENGLISH = [
         f"{{{_NAME}|{{given}}|@ {{given}}|@ {{given}}|@, {_NAME},|@ ({{given}})}}",
     ),
     (
-        r"(?i:\b(?:the|his|her|my|your|a) (?:primary care )?(?:physician|doctor|surgeon|pediatrician|provider|nurse|\w+ologist|pcp))(?=[ .,])",
+        r"(?i:\b(?:the|his|her|my|your|a) (?:primary care )?(?:physician|doctor|surgeon|pediatrician|provider|nurse|"
+        r"\w+ologist|pcp))(?=[ .,])",
         0.2,
         "{{clinician}|{clinician}|{surname}|[[PERSON:{e_natural}]]|@ {clinician}|@, {full_name},}",
     ),
     (r"\b(?:sir|ma'am|miss)\b(?=[.,?!])", 0.4, "{{given}|{given}|{titled}}"),
     (
-        r"(?i:\b(?:hi|hello|hey|good (?:morning|afternoon)|thanks|thank you|bye|take care))(?=[.,!]| (?:how|so|i|it's) )",
+        r"(?i:\b(?:hi|hello|hey|good (?:morning|afternoon)|thanks|thank you|bye|take care))(?=[.,!]| (?:how|so|i|"
+        r"it's) )",
         0.3,
         "@{ |, }{{given}|{given}|{titled}}",
     ),
@@ -54,21 +64,26 @@ _ENGLISH = [
         f"@ {{by {_NAME}|by {{clinician}}|with {_NAME}|at {{hospital}}|in {{city}}|on {{date}}|{{date}}|at {{time}}}}",
     ),
     (
-        rf"\b(?:our|the|an?|another|this|his|her) (?:(?:local|outside|nearby|tertiary|referral|outpatient|community|other) )?(?:hospital|clinic|institution|institute|cent(?:er|re)|department|facility|office|emergency (?:department|room)|ED|ER|er|urgent care|nursing home){_NO_NOUN}",
+        rf"\b(?:our|the|an?|another|this|his|her) (?:(?:local|outside|nearby|tertiary|referral|outpatient|community|"
+        rf"other) )?(?:hospital|clinic|institution|institute|cent(?:er|re)|department|facility|office|emergency "
+        rf"(?:department|room)|ED|ER|er|urgent care|nursing home){_NO_NOUN}",
         0.3,
-        "{{hospital}|{hospital}|{hospital}|the {hospital}|{hospital} in {city}|@ in {city}|@ at {hospital}|{hospital} {ED|ER|emergency department}}",
+        "{{hospital}|{hospital}|{hospital}|the {hospital}|{hospital} in {city}|@ in {city}|@ at {hospital}|"
+        "{hospital} {ED|ER|emergency department}}",
     ),
     (r"\b(?:the|your|her|his|my) pharmacy\b", 0.4, "{{pharmacy}|{pharmacy} on {street}|@ in {city}}"),
     (r"(?<= )(?:at|from|to) (?:school|college)\b", 0.3, "{at|from|to} {school}"),
     (r"(?<= )(?:at work|works as an? [a-z]+)(?=[., ])", 0.25, "@ {at {employer}|for {employer}|in {city}|at {venue}}"),
     (r"(?<= )at home\b", 0.15, "{in {city}|@ in {place}|@ in {city}|at {address}|at {venue}}"),
     (
-        r"\b(?:lives|lived|moved|traveled|travelled|vacation|trip|hiking|camping|born|grew up)(?= (?:with|alone|and)|[.,])",
+        r"\b(?:lives|lived|moved|traveled|travelled|vacation|trip|hiking|camping|born|grew up)(?= (?:with|alone|"
+        r"and)|[.,])",
         0.4,
         "@ {in|in|to|near|outside} {{city}|{city}|{place}}",
     ),
     (
-        r"\b(?:admitted|referred|transferred|presented|discharged|hospitali[sz]ed|returned|went)(?= (?:with|for|after|because|due|home)\b)",
+        r"\b(?:admitted|referred|transferred|presented|discharged|hospitali[sz]ed|returned|went)(?= (?:with|for|"
+        r"after|because|due|home)\b)",
         0.12,
         "@ {to {hospital}|from {hospital}|from {city}|to {city}|on {date}|{date}}",
     ),
@@ -80,7 +95,8 @@ _ENGLISH = [
     # These name nobody, and teach that a strange word is often an abbreviation or an eponym.
     (r"(?<=[a-z.,] )[A-Z]{3,5}(?=[ .,][a-z ])", 0.15, "{{^3}|{^4}|{listed_abbreviation}}"),
     (
-        r"(?<=[a-z,] )[A-Z][a-z]{3,}(?=(?:['’]s)? (?:disease|syndrome|sign|test|scale|score|catheter|procedure|fracture|stain|classification|criteria))",
+        r"(?<=[a-z,] )[A-Z][a-z]{3,}(?=(?:['’]s)? (?:disease|syndrome|sign|test|scale|score|catheter|procedure|"
+        r"fracture|stain|classification|criteria))",
         0.3,
         "{last_name}",
     ),

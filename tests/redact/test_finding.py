@@ -104,7 +104,10 @@ def test_a_doubtful_character_goes_only_if_it_runs_on_from_a_suspect_one(tagger,
 
 
 def test_an_ordinary_word_spreads_only_where_it_is_a_name(by_form):
-    text = "Dr. He saw Mr. Short. He is short of breath. SHORT OF BREATH. Wei He called, and told Short. short denies pain."
+    text = (
+        "Dr. He saw Mr. Short. He is short of breath. SHORT OF BREATH. Wei He called, and told Short. short "
+        "denies pain."
+    )
     assert by_form.redact(text, known={"PERSON": "Wei"}).text == (
         "Dr. [PERSON_1] saw Mr. [PERSON_2]. He is short of breath. SHORT OF BREATH. [PERSON_3] [PERSON_1] called, "
         "and told [PERSON_2]. [PERSON_2] denies pain."

@@ -23,7 +23,10 @@ NAMED = [
     "The results were discussed with Rajesh Venkataraman, who lives in Tulsa and denies chest pain.",
     "Musculoskeletal: negative Lachman test. He takes Lasix and has Crohn's disease.",
 ]
-CHINESE = "患者赵海燕因胸闷于2024年3月5日入住武汉协和医院，住院号ZY20240017，电话13812345678，B超未见异常，身份证11010519491231002X已核对。"
+CHINESE = (
+    "患者赵海燕因胸闷于2024年3月5日入住武汉协和医院，住院号ZY20240017，电话13812345678，B超未见异常，"
+    "身份证11010519491231002X已核对。"
+)
 
 
 @pytest.fixture(scope="module")

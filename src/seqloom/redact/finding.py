@@ -71,7 +71,7 @@ class Finder:
             hints = set().union(*(own.hints for own in by_tagger)) if by_tagger else None
             found += self._not_allowed(layout.text, list(repeats.find(layout.text, hints)))
             spans = settle(layout.text, found, self._policy)
-            settled.append([Finding(*layout.as_written(each.start, each.end), *each[2:]) for each in spans])
+            settled.append([each.at(layout.as_written(each.start, each.end)) for each in spans])
         return settled
 
     def _in_note(self, layout: Layout, by_tagger: list[Suspected]) -> list[Finding]:

@@ -6,7 +6,7 @@ PLACES = ("GPE", "STATE", "COUNTRY", "ADDRESS", "FACILITY", "ORG")
 NUMBERS = ("PHONE", "NATIONAL_ID", "RECORD", "HEALTH_PLAN", "ACCOUNT", "LICENCE", "VEHICLE", "DEVICE", "ID")
 KINDS = ("PERSON", *PLACES, "DATE", "YEAR", "TIME", "AGE", "OLD_AGE", "EMAIL", "URL", "IP", *NUMBERS, "OTHER")
 
-# Where a finding came from. A later one is surer of its kind. FORM is a pattern with no word beside it to say what it is.
+# Where a finding came from. A later one is surer of its kind. FORM is a pattern with no label beside it.
 MODEL, REPEAT, FORM, PATTERN, GIVEN = range(5)
 
 SURE = 0.8
@@ -21,3 +21,6 @@ class Finding(NamedTuple):
     kind: str
     source: int = PATTERN
     score: float = 1.0
+
+    def at(self, place: tuple[int, int]) -> "Finding":
+        return Finding(*place, self.kind, self.source, self.score)

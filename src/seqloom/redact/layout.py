@@ -35,7 +35,7 @@ class Layout:
     def __init__(self, written: str) -> None:
         self.written = written
         self.wraps: dict[int, bool] = {}
-        """Each space that stands for a line break alone, and whether its line seems to be cut with no regard for words."""
+        """Each space that stands for a bare line break, and whether the line seems cut with no regard for words."""
         self._places, self._shifts = [0], [0]  # from each place in `text` on, `written` is so much further along
         self._ends: dict[int, int] = {}  # where what was written ends, for a character that stands for several
         pieces, at = [], 0

@@ -11,7 +11,8 @@ from seqloom.redact.patterns import find_by_form
 
 _REACH = 48
 _BROKEN = re.compile(
-    r"""(?: \d [-/.]? [ ] [-/.]?\d | \w@\S{0,40} [ ] \S | [._\d]\w{1,40} [ ] \S{1,40}@ | ://\S{0,80} [ ] \S{0,40}[/=\d] )""",
+    r"""(?: \d [-/.]? [ ] [-/.]?\d | \w@\S{0,40} [ ] \S | [._\d]\w{1,40} [ ] \S{1,40}@
+          | ://\S{0,80} [ ] \S{0,40}[/=\d] )""",
     re.VERBOSE,
 )
 _HTML_ROW = re.compile(r"<tr\b(?:(?!<tr\b).){0,20000}?</tr>", re.IGNORECASE | re.DOTALL)
@@ -60,7 +61,7 @@ def under_headings(layout: Layout) -> Iterator[Finding]:
                     for each in find_by_form(pair.text):
                         first, end = pair.as_written(each.start, each.end)
                         if first + shift >= start:
-                            yield Finding(*layout.as_tidied(first + shift, end + shift), *each[2:])
+                            yield each.at(layout.as_tidied(first + shift, end + shift))
         else:
             is_heading = all(len(value) <= _LONGEST_HEADING and not any(map(str.isdigit, value)) for value in values)
             headings = [re.sub(r"<[^<>]*>", "", value).strip(' *"') for value in values] if is_heading else []

@@ -7,7 +7,7 @@ from seqloom.redact.folding import key_of, keys, words
 from seqloom.redact.kinds import MODEL, Finding
 from seqloom.redact.patterns.addresses import TAIL
 from seqloom.redact.patterns.ages import is_old
-from seqloom.redact.patterns.dates import in_full, without_year
+from seqloom.redact.patterns.date_edges import in_full, without_year
 from seqloom.redact.policy import Policy
 
 _PARTS_OF_ADDRESSES = ("ADDRESS", "GPE", "STATE", "COUNTRY")
@@ -34,8 +34,7 @@ def refined(kind: str, text: str, start: int, end: int) -> str:
 
 def _is_a_state(name: str) -> bool:
     return key_of(name) in keys("states") or (
-        name.upper() in words("state-codes")
-        and name.lower() not in words("function-words")
+        (name.upper() in words("state-codes") and name.lower() not in words("function-words"))
         or name in ("IN", "OR", "ME")
     )
 
@@ -45,7 +44,7 @@ def settle(text: str, findings: list[Finding], policy: Policy) -> list[Finding]:
     places = [each for each in findings if each.kind in _PARTS_OF_ADDRESSES]
     removed = [each for each in findings if not policy.keeps(each.kind)]
     if policy.shifts_dates:
-        removed = [Finding(*in_full(text, *each[:2]), *each[2:]) if each.kind == "DATE" else each for each in removed]
+        removed = [each.at(in_full(text, each.start, each.end)) if each.kind == "DATE" else each for each in removed]
     if any(each.kind == "ADDRESS" for each in places):
         after = {each.start: each.end for each in sorted(places)}
         before = {each.end: each.start for each in sorted(places, reverse=True)}

@@ -6,17 +6,25 @@ from typing import NamedTuple
 
 from seqloom.redact.folding import fold, like_original
 from seqloom.redact.layout import Layout
-from seqloom.redact.patterns import dates
+from seqloom.redact.patterns import date_forms
 from seqloom.redact.patterns.common import number_of, scan
 
-_FORMS = (*dates.NUMERIC, *dates.NAMED, *dates.SPOKEN, *dates.CHINESE, dates.MONTH_AND_DAY, dates.COMPACT)
-_FORMS += (dates.LONE_MONTH, dates.LONE_HAN_MONTH)
+_FORMS = (
+    *date_forms.NUMERIC,
+    *date_forms.NAMED,
+    *date_forms.SPOKEN,
+    *date_forms.CHINESE,
+    date_forms.MONTH_AND_DAY,
+    date_forms.COMPACT,
+)
+_FORMS += (date_forms.LONE_MONTH, date_forms.LONE_HAN_MONTH)
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 _HAN_WEEKDAYS = "一二三四五六日"
 _NUMERALS = "〇一二三四五六七八九"
 _HARMLESS = scan(
-    rf"(?: [^\w\x80-\U0010ffff] | [、。] | (?i: the ) | 民[國国] | [份初底末] | [上中下]旬 | {dates.CLOCK.pattern} | \d\d?(?=:) | (?<=:)\d\d )*"
+    rf"""(?: [^\w\x80-\U0010ffff] | [、。] | (?i: the ) | 民[國国] | [份初底末] | [上中下]旬
+         | {date_forms.CLOCK.pattern} | \d\d?(?=:) | (?<=:)\d\d )*"""
 )
 _RANGE = scan(
     r"""(?i: (?<![\d/.-]) (?P<first> \d{1,2} (?:st|nd|rd|th)? ) (?P<link> [日號号]? \s? (?: [-~至到&] | to | and ) \s? )
@@ -40,7 +48,7 @@ class WrittenDate:
         fields = found.groupdict()
         self.year: int | None = None
         if fields.get("year"):
-            self.year = dates.calendar_year(found["year"], fields.get("era"))
+            self.year = date_forms.calendar_year(found["year"], fields.get("era"))
         elif fields.get("short_year"):
             self.year = 2000 + int(found["short_year"])
         self.is_day_first: bool | None = None
@@ -55,8 +63,8 @@ class WrittenDate:
         for form in _FORMS:
             if found := form.search(layout.text):
                 rest = layout.text[: found.start()] + " " * len(found[0]) + layout.text[found.end() :]
-                if _HARMLESS.fullmatch(dates.WEEKDAY.sub(" ", rest, count=1)):
-                    return cls(layout, found, dates.WEEKDAY.search(rest))
+                if _HARMLESS.fullmatch(date_forms.WEEKDAY.sub(" ", rest, count=1)):
+                    return cls(layout, found, date_forms.WEEKDAY.search(rest))
         return None
 
     def moved(self, days: int, *, usual_year: int, day_first: bool) -> Moved | None:
@@ -71,7 +79,7 @@ class WrittenDate:
             new = date(self.year or usual_year, _month_of(written["month"]), day) + timedelta(days)
         except ValueError:
             return None
-        if self.year and dates.shows_old_age(self.year):
+        if self.year and date_forms.shows_old_age(self.year):
             return None
         numbers = [written[name] for name in ("month", "day") if written.get(name, "").isdigit()]
         padded = any(each[0] == "0" for each in numbers) or (
@@ -118,7 +126,7 @@ class WrittenDays:
                 self._link, self.dates = value[first:last], both
 
     def moved(self, days: int, *, usual_year: int, day_first: bool) -> str | None:
-        moved = [each and each.moved(days, usual_year=usual_year, day_first=day_first) for each in self.dates]
+        moved = [each.moved(days, usual_year=usual_year, day_first=day_first) if each else None for each in self.dates]
         first, last = moved[0], moved[-1]
         if first is None or last is None or not self._link:
             return "".join(first) if first and last else None
@@ -135,7 +143,7 @@ def _month_of(written: str) -> int:
 
 def _day_of(written: str) -> int:
     is_in_words = written.isascii() and not written.isdigit()
-    return 1 + dates.DAYS_IN_WORDS.index(written.lower().replace(" ", "-")) if is_in_words else number_of(written)
+    return 1 + date_forms.DAYS_IN_WORDS.index(written.lower().replace(" ", "-")) if is_in_words else number_of(written)
 
 
 def _month_like(month: int, written: str, *, padded: bool, spaced: bool) -> str:
@@ -149,7 +157,7 @@ def _month_like(month: int, written: str, *, padded: bool, spaced: bool) -> str:
 def _day_like(day: int, written: str, *, padded: bool) -> str:
     if not written.isascii() or written.isdigit():
         return _number_like(day, written, padded=padded)
-    in_words = dates.DAYS_IN_WORDS[day - 1].replace("-", " " if " " in written else "-")
+    in_words = date_forms.DAYS_IN_WORDS[day - 1].replace("-", " " if " " in written else "-")
     return in_words.capitalize() if written[0].isupper() else in_words
 
 
@@ -161,7 +169,7 @@ def _weekday_like(written: str, days: int) -> str:
 
 
 def _year_like(year: int, written: str) -> str:
-    number = year if number_of(written) >= 1000 else year - dates.REPUBLIC_ERA
+    number = year if number_of(written) >= 1000 else year - date_forms.REPUBLIC_ERA
     if written.isascii():
         return str(number).zfill(len(written) * (written[0] == "0"))
     return "".join(_NUMERALS[int(digit)] for digit in str(number))

@@ -64,7 +64,7 @@ class Suspicion:
             written = [layout.written for layout in layouts]
             again = self._read(written, list(map(fold, written)), documents, threshold)
             for layout, own, more in zip(layouts, suspected, again, strict=True):
-                own.findings.extend(Finding(*layout.as_tidied(*each[:2]), *each[2:]) for each in more.findings)
+                own.findings.extend(each.at(layout.as_tidied(each.start, each.end)) for each in more.findings)
         return suspected
 
     def _read(

@@ -15,8 +15,10 @@ _UNIT = r"""(?: (?i: apt | apartment | suite | ste | unit | flat | floor | bldg 
 
 _STREET = scan(
     rf"""(?=\d) (?<![\w/:.-]) \d{{1,6}} [A-Za-z]? [ ] (?P<name> (?: (?i: {_WORD} ) [ ] ){{1,4}}? )
-         (?: (?i: (?P<plain> street | avenue | ave | road | rd | boulevard | blvd | lane | parkway | pkwy | highway | hwy | crescent )
-                | ln | drive | court | terrace | circle | trail | square | place | way | (?: st | dr | ct | pl | cir ) (?= \.?, ) )
+         (?: (?i: (?P<plain> street | avenue | ave | road | rd | boulevard | blvd | lane | parkway | pkwy | highway
+           | hwy | crescent )
+                | ln | drive | court | terrace | circle | trail | square | place | way | (?: st | dr | ct | pl
+                  | cir ) (?= \.?, ) )
            | St ) \b (?: [ ] (?i: [NS]?[EW] ) \b )?"""
 )
 _COUNTED = scan(
@@ -28,7 +30,8 @@ _STATE = "|".join(
     sorted(name.replace(" ", "[ ]") for name in words("states") | {"New York", "Washington"} if name.isascii())
 )
 _BEFORE_ZIP = Before(
-    rf"""(?P<value> (?: (?: (?: {_WORD} [ ] )? {_WORD} | \b [a-z]{{3,24}} ) ,[ ] (?i: {_STATE_CODE} | {_STATE} ) | \b (?i: [ADF]PO [ ] A[AEP] ) ) ,? [ ] )
+    rf"""(?P<value> (?: (?: (?: {_WORD} [ ] )? {_WORD} | \b [a-z]{{3,24}} ) ,[ ] (?i: {_STATE_CODE} | {_STATE} )
+           | \b (?i: [ADF]PO [ ] A[AEP] ) ) ,? [ ] )
        | \b (?i: zip | post(?:al)? ) [ _]? (?i: code )? (?: {MARKUP} | (?i:is) ){{1,8}}
        | \b (?! IN | OR | OK | ME | HI ) {_STATE_CODE} [ ] | \b (?i: {_STATE} ) ,? [ ]"""
 )
@@ -78,5 +81,5 @@ def _is_a_street(found: re.Match[str]) -> bool:
     if _COUNTED.match(found["name"]) or words("function-words") & {word.lower() for word in name}:
         return False
     return (found[0].isupper() or found[0].islower()) and (
-        bool(found["plain"]) or found[0][:2].isdigit() and len(name) < 3
+        bool(found["plain"]) or (found[0][:2].isdigit() and len(name) < 3)
     )

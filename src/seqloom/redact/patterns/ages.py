@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from seqloom.redact.kinds import Finding
 from seqloom.redact.patterns.common import MARKUP, NUMERAL, Before, number_of, scan
-from seqloom.redact.patterns.dates import OLD_AGE, calendar_year, shows_old_age
+from seqloom.redact.patterns.date_forms import OLD_AGE, calendar_year, shows_old_age
 
 _NUMBER = scan(
     rf"\d (?<![\d.]\d) \d{{0,3}} (?!\d) (?: \.\d (?!\d) )? | {NUMERAL}{{1,5}} (?=[多餘余周週足]?[歲岁年了])"
@@ -19,25 +19,30 @@ _AGE_AFTER = scan(
     (?: (?i: (?: years? | yrs?\.? | y ) [ -]? (?: old | of[ ]age ) | y[/.]?o\.?[mf]? | yrs? (?=[ ](?:fe)?male)
            | (?:st|nd|rd|th) [ ]birthday ) \b
       | (?i: [MF] ) (?= ,?[ ] (?i: with | w/ | who | p/w | presents | s/p | h/o | hx | pmh | c/o | admitted | from ) )
-      | (?<=9\d) (?<!-99) /? [Mm] \b | (?<=9[0-4]) [Ff] \b | (?<=9\d) / [Ff] \b | [♀♂] | [多餘余周週足]? [歲岁] | 高[齡龄] | 大[壽寿] )"""
+      | (?<=9\d) (?<!-99) /? [Mm] \b | (?<=9[0-4]) [Ff] \b | (?<=9\d) / [Ff] \b | [♀♂] | [多餘余周週足]? [歲岁]
+        | 高[齡龄] | 大[壽寿] )"""
 )
 _AGE_BEFORE = Before(
     rf"""
     (?: (?<!(?i:gestational)[ ]) (?<![A-Za-z])
-        (?i: aged? (?: [ ]of | [ ]?/[ ]? (?: sex | gender ) | [ _]? \(? (?:in[ _])? y(?:ea)?rs \)? | [ ]at[ ]\w{{4,9}} )? | turn(?:ed|s|ing) | i'm | i[ ]am | (?: died | living | alive ) [ ]at
+        (?i: aged? (?: [ ]of | [ ]?/[ ]? (?: sex | gender ) | [ _]? \(? (?:in[ _])? y(?:ea)?rs \)?
+          | [ ]at[ ]\w{{4,9}} )? | turn(?:ed|s|ing) | i'm | i[ ]am | (?: died | living | alive ) [ ]at
            | (?: s?he | who | (?:grand)? (?: mother | father | ma | pa ) | mom | mum | dad | aunt | uncle | wife
                | husband | patient ) (?: [ ]is | [ ]was | 's ) (?: [ ]now | [ ]almost )? )
-      | 年[齡龄] (?: /性[別别] )? | [虛虚實实周足][歲岁] | 高[齡龄] | 享[年壽寿] | [媽妈爸奶爺爷嬤婆公姥] (?: 今年 | 都 | 已[經经] | 快 )? | 今年
+      | 年[齡龄] (?: /性[別别] )? | [虛虚實实周足][歲岁] | 高[齡龄] | 享[年壽寿] | [媽妈爸奶爺爷嬤婆公姥] (?: 今年
+        | 都 | 已[經经] | 快 )? | 今年
       | (?: [男女]性? | \b (?i: (?:fe)?male | mr?s? \.? [ ] [a-z]{{2,20}} ) ) [,/] )
     (?: {MARKUP} | (?i: [MF] ) / ){{0,8}}
-    | \b (?i: age[sd] ) (?: [ ][A-Za-z]{{1,12}} ){{0,3}} :? [ ] (?: \d{{1,3}} (?: , | ,?[ ] (?i: and | or | to ) | - ) [ ]? ){{0,12}}"""
+    | \b (?i: age[sd] ) (?: [ ][A-Za-z]{{1,12}} ){{0,3}} :? [ ] (?: \d{{1,3}} (?: , | ,?[ ] (?i: and | or | to )
+      | - ) [ ]? ){{0,12}}"""
 )
 _OTHER_UNIT = scan(
     r"""[ -]? (?: (?i: days? | weeks? | wks? | months? | mos? | kg | lbs? | pounds | cm | degrees | percent ) \b
                 | [%天斤分] | [個个]月 | 公[斤分] | /\d )"""
 )
 _BIRTH_BEFORE = Before(
-    rf"""(?: \b (?i: born (?: [^.;\d]{{0,40}} [ ]in | [ ]in [^.;\d]{{0,30}} , )? | [dy]ob | b\. | birth [ _]? (?:year|date)? (?:[ ]is)? )
+    rf"""(?: \b (?i: born (?: [^.;\d]{{0,40}} [ ]in | [ ]in [^.;\d]{{0,30}} , )? | [dy]ob | b\.
+           | birth [ _]? (?:year|date)? (?:[ ]is)? )
           | 生[於于日] | 出生年?份? ) (?: {MARKUP} ){{0,8}} (?:民[國国])?"""
 )
 _BIRTH_AFTER = scan(r"年 (?: 次 | 出?生 )")

@@ -53,12 +53,15 @@ UNITS = r"""
       | [㎎㎏㎖㎝㎜㎍元塊块圓萬万步顆颗粒錠片克升] | 毫[克升米] | 微克 | 公[克斤分里] | [單单]位 | [大千]卡 )"""
 UNIT_AFTER = scan(rf"[ ]? {UNITS}")
 _TO_ITS_VALUE = r"""
-    (?: [ \t:=~<>(|*] | \b (?i: of | was | were | is | are | at | to | codes? | settings? ) \b | [為为是约約達达共] ){0,8}"""
+    (?: [ \t:=~<>(|*] | \b (?i: of | was | were | is | are | at | to | codes? | settings? ) \b
+      | [為为是约約達达共] ){0,8}"""
 # These are written as ratios, so no date follows them.
 _IN_RATIOS = r"""
-    \b (?i: [sd]?bps? | vitals | vs | abg | gcs | apgars? | mmse | moca | a[m]ts? | pain | score[ds]? | rated | grade | strength
-          | power | motor | grip | murmur | acuity | vision | va | [ts]jc | [bc]i?pap | [ie]pap | niv | psv? | peep | vent
-          | (?:pressure[ ])? support | pressures? | pupils | reflexes | dtrs? | pulses | ratio | titers? | phq-?9 | gad-?7
+    \b (?i: [sd]?bps? | vitals | vs | abg | gcs | apgars? | mmse | moca | amts? | pain | score[ds]? | rated | grade
+      | strength
+          | power | motor | grip | murmur | acuity | vision | va | [ts]jc | [bc]i?pap | [ie]pap | niv | psv? | peep
+            | vent
+          | pressure[ ]support | pressures? | pupils | reflexes | dtrs? | pulses | ratio | titers? | phq-?9 | gad-?7
           | gleason | nihss | recall )
     | 血[壓压] | [評评]分 | 肌力 | [視视]力 | 瞳孔 | 淋巴[結结] | [雜杂]音"""
 RATIO_BEFORE = Before(rf"(?: {_IN_RATIOS} ) {_TO_ITS_VALUE}")
@@ -67,9 +70,11 @@ MEASURE_BEFORE = Before(
     (?: {_IN_RATIOS}
       | \b (?i: platelets? | plts? | [wr]bcs? | anc | a[ls]t | alp | ldh | c[p]?k | (?:nt-?)?(?:pro-?)?bnp | ferritin
               | [bβ]?-?hcg | d-dimer | lipase | amylase | afp | cea | psa | rna | dna | vl | load | counts?
-              | levels? | glucose | sugars? | bgs? | fsbg | na | k | cl | bun | cr | h[g]?b | hct | hr | rr | pulse | sats?
+              | levels? | glucose | sugars? | bgs? | fsbg | na | k | cl | bun | cr | h[g]?b | hct | hr | rr | pulse
+                | sats?
               | spo2 | weights? | wt | troponins? | leu[kc]ocytes | neutrophils | total | cost | balance | amount )
-      | 血小板 | 白[血細细][球胞] | 血糖 | [載载]量 | 病毒量 | [計计指][數数] | 金[額额] | [費费]用 | [$€£¥] ) {_TO_ITS_VALUE}"""
+      | 血小板 | 白[血細细][球胞] | 血糖 | [載载]量 | 病毒量 | [計计指][數数] | 金[額额] | [費费]用
+        | [$€£¥] ) {_TO_ITS_VALUE}"""
 )
 MARKUP = r"""[ \t\n:=|*_"'] | </?[A-Za-z][^<>]{0,40}>"""
 """One piece of what may part a label from its value, in a form, a table or a page."""

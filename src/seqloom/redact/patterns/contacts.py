@@ -10,12 +10,14 @@ from seqloom.redact.patterns.common import MARKUP, Before, scan
 _LABEL = rf"[{LATIN}\d_-]{{1,63}}"
 _PATH = rf"[!#-&(-;=?-~{LATIN}]"
 _MAIL_DOMAIN = scan(
-    rf"(?: @ | [(\[](?i:at)[)\]] ) [ ]? {_LABEL} (?: \. {_LABEL} ){{0,8}} (?: \. | [ ]?[(\[](?i:dot)[)\]][ ]? ) [A-Za-z]{{2,24}}"
+    rf"""(?: @ | [(\[](?i:at)[)\]] ) [ ]? {_LABEL} (?: \. {_LABEL} ){{0,8}} (?: \.
+         | [ ]?[(\[](?i:dot)[)\]][ ]? ) [A-Za-z]{{2,24}}"""
 )
 _MAILBOX = Before(rf"[{LATIN}\d_] [{LATIN}\d._%+'-]{{0,128}} [ ]?")
 _DOT = r"(?: [ ]dot[ ] | [.點点] )"
 _JOINED = rf"(?: {_DOT} | [ ] (?: underscore | dash | hyphen ) [ ] | 底[線线] | 下划线 )"
-_SAID = r"(?: \w{1,40} (?: [ ] (?: \d{1,4} | \w | one | two | three | four | five | six | seven | eight | nine ) \b ){0,12} )"
+_SAID = r"""(?: \w{1,40} (?: [ ] (?: \d{1,4} | \w | one | two | three | four | five | six | seven | eight
+        | nine ) \b ){0,12} )"""
 _SPOKEN_MAIL = scan(
     rf"""(?i: \b {_SAID} (?: {_JOINED} {_SAID} ){{0,4}} (?: [ ]at[ ] | [ ]? (?:小老鼠|艾特) [ ]? )
          (?: \w{{1,40}} (?: [ ]mail )? {_JOINED} ){{1,3}} (?: com? | org | net | edu | gov | io | me | ca | uk | us ) \b
@@ -30,7 +32,8 @@ _SITE_ENDING = scan(
 )
 _ANNOUNCED_SITE = scan(
     rf"""(?: (?i: (?:web)? site | blog | domain | homepage | url ) | [網网][站址] | 部落格 | 博客 )
-         (?: [ :,是] | (?i: is | at | called ) [ ] ){{0,4}} (?P<value> {_LABEL} (?: \. [A-Za-z]{{2,12}} ){{1,3}} \b (?: / {_PATH}{{1,4000}} )? )"""
+         (?: [ :,是] | (?i: is | at | called ) [ ] ){{0,4}} (?P<value> {_LABEL} (?: \. [A-Za-z]{{2,12}} ){{1,3}} \b
+           (?: / {_PATH}{{1,4000}} )? )"""
 )
 _SITE = Before(rf"(?: {_LABEL} \. ){{0,8}} {_LABEL}")
 _IPV4 = scan(r"(?<![\d.]) \d{1,3} (?: \.\d{1,3} ){3} (?! \.?\d ) (?: :\d{2,5} )?")
@@ -41,7 +44,8 @@ _DEGREES = (
     r"-? \d{1,3} (?: \.\d{2,15} °? | [ ]?[°度] [ ]? \d{1,2} [ ]?['′分] (?: [ ]? [\d.]{1,6} [ ]? (?: [\"″秒] | '' ) )? )"
 )
 _COORDINATE = scan(
-    rf"""(?: \b (?i: lat (?:itude)? | lo?ng (?:itude)? | lon ) | [北南][緯纬] | [東东西][經经] | [緯纬經经]度 ) (?: {MARKUP} | \. ){{0,6}}
+    rf"""(?: \b (?i: lat (?:itude)? | lo?ng (?:itude)? | lon ) | [北南][緯纬] | [東东西][經经]
+           | [緯纬經经]度 ) (?: {MARKUP} | \. ){{0,6}}
          (?P<value> (?= -?\d{{1,3}} (?: \.\d{{3}} | [ ]?[°度] | \.\d\d[°度] ) ) {_DEGREES} ) (?! [ ]?[cm]m )
        | (?P<marked> {_DEGREES} ) (?<!\.\d\d) [ ]? [NSEW] \b"""
 )

@@ -17,7 +17,8 @@ _TITLED = scan(
 _PART = r"first | last | given | family | middle | sur | maiden | fore"
 _WORD = rf"[{LATIN}] [{LATIN}'-]{{0,30}}"
 _LABELLED = scan(
-    rf"""(?i: (?<![a-z]) (?: (?: {_PART} | patient | pt | full ) [ _]? name | name [ ]? \( (?: {_PART} ) [^()]{{1,24}} \) )
+    rf"""(?i: (?<![a-z]) (?: (?: {_PART} | patient | pt | full ) [ _]? name
+           | name [ ]? \( (?: {_PART} ) [^()]{{1,24}} \) )
             | < (?: given | family ) (?=>) | " (?: given | family ) (?="[ ]?:) )
          (?P<link> (?: {MARKUP} | [>\[] ){{1,10}} )
          (?P<value> {_WORD} (?: ,[ ]? {_WORD} (?! \w | [ ]?: ) )? ) (?! \w | [ ]?: | [ _]? (?i:name) )"""
@@ -28,7 +29,8 @@ _NO_NAMES = scan(
 )
 _MASKED = scan(rf"{_SURNAME} (?: [○◯〇OXx*某]{{2}} | [○◯〇OXx*] (?![光線线片型]) [{HAN}] ) (?![A-Za-z\d])")
 _BEFORE_TITLE = scan(
-    rf"{_SURNAME} (?<!任何) (?<!如何) (?<!感[謝谢]) (?<!謝謝|谢谢) (?= (?P<personal> 先生 | 小姐 | 女士 | 太太 ) | [醫医][師师生] | 大夫 | [護护]理?[師师士] | 阿[姨伯嬤] )"
+    rf"""{_SURNAME} (?<!任何) (?<!如何) (?<!感[謝谢]) (?<!謝謝|谢谢) (?= (?P<personal> 先生 | 小姐 | 女士 | 太太 )
+         | [醫医][師师生] | 大夫 | [護护]理?[師师士] | 阿[姨伯嬤] )"""
 )
 
 

@@ -17,7 +17,8 @@ _CUES = {
         \b (?i: ss[n#]? | social(?:[ ]security)? | passport | national[ ]id | [it]?tin | nino | nhs | arc )
         | 身[分份][證证] | 居留[證证] | [護护]照 | [證证]件 | [統统]一[證证]""",
     "RECORD": r"""
-        (?<![A-Za-z]) (?i: mrn? | emr | ehr | csn | fin | med(?:ical)?\.?[ ]rec(?:ord)? | record | rec | chart | accession
+        (?<![A-Za-z]) (?i: mrn? | emr | ehr | csn | fin | med(?:ical)?\.?[ ]rec(?:ord)? | record | rec | chart
+          | accession
               | encounter | specimen | visit | hospital | (?:patient|pt) [ _]? id | case | acc )
         | 病[歷历案理] | [住入]院(?=[號号]) | [門门就急][診诊](?=[號号卡]) | 影像
         | [檢检標标][體本驗验查](?=[編编單单]?[號号])""",
@@ -38,7 +39,8 @@ _CUES = {
         | \# | [編编單单學学工案尾字證证][號号] | [號号代][碼码] | 統編 | [末後后][三四五3-5][碼码位]""",
 }
 _LINK = rf"""
-    (?: {MARKUP} | [\#.(,-] | \b (?i: no | number | num | id | is | was | at | on | me | us | her | him | my | of | to ) \b
+    (?: {MARKUP} | [\#.(,-] | \b (?i: no | number | num | id | is | was | at | on | me | us | her | him | my | of
+      | to ) \b
       | [號号碼码字卡是為为第] | [編编][號号] | 改成 ){{0,14}}"""
 _CUE = Before(f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.items())} ) {_LINK}")
 _SPECIFIC_CUE = Before(
@@ -70,7 +72,8 @@ _CHECKED_ID = scan(
 )  # Hong Kong's and Macau's
 _CERTIFICATE = scan(rf"[{HAN}]{{1,5}} 字第? [ ]? [A-Z]? \d{{3,14}} [ ]? [號号]")
 _IBAN = scan(
-    r"(?i: \b [A-Z]{2} \d\d [ ][A-Z\d]{4} (?: [ ] (?=[A-Z]{0,3}\d) [A-Z\d]{4} ){1,6} (?: [ ] (?=[A-Z]{0,2}\d) [A-Z\d]{1,3} \b )? )"
+    r"""(?i: \b [A-Z]{2} \d\d [ ][A-Z\d]{4} (?: [ ] (?=[A-Z]{0,3}\d) [A-Z\d]{4} ){1,6} (?: [ ]
+        (?=[A-Z]{0,2}\d) [A-Z\d]{1,3} \b )? )"""
 )
 _MAINLAND_PLATE = scan(
     r"""[京津沪滬渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼] [ ]? [A-Z] [ ·•.-]?

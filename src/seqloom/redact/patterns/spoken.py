@@ -9,9 +9,12 @@ from seqloom.redact.patterns.common import DIGITS, scan
 from seqloom.redact.patterns.numbers import cue_before
 
 _DIGIT = "zero | oh | one | two | three | four | five | six | seven | eight | nine"
-_LARGER = "ten | eleven | twelve | (?: thir | four | fif | six | seven | eigh | nine ) teen | (?: twen | thir | for | fif | six | seven | eigh | nine ) ty | hundred | thousand"
-_WORD = rf"(?: (?: double | triple ) [ ] )? (?: {_DIGIT} | {_LARGER} ) \b"
-_IN_WORDS = scan(rf"(?i: \b {_WORD} (?: (?: [ ,.-]{{1,3}} | [ ](?:dash|uh|um),?[ ] ) (?: o [ ] )? {_WORD} ){{2,23}} )")
+_LARGER = """ten | eleven | twelve | (?: thir | four | fif | six | seven | eigh | nine ) teen | (?: twen | thir | for
+        | fif | six | seven | eigh | nine ) ty | hundred | thousand"""
+NUMBER_WORD = rf"(?: (?: double | triple ) [ ] )? (?: {_DIGIT} | {_LARGER} ) \b"
+_IN_WORDS = scan(
+    rf"(?i: \b {NUMBER_WORD} (?: (?: [ ,.-]{{1,3}} | [ ](?:dash|uh|um),?[ ] ) (?: o [ ] )? {NUMBER_WORD} ){{2,23}} )"
+)
 _WORDS_SIGN = scan(
     r"(?: ne | wo | ee | ur | ve | ix | en | ht | ro | ty | oh ) [ ,.-]{1,3} (?: [ot]|f[oi]|s[ie]|ei|ni|ze|hu|d[oa] )"
 )

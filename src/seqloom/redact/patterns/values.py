@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from seqloom.redact.patterns.common import MARKUP, RATIO_BEFORE, UNIT_AFTER, Before, scan
+from seqloom.redact.patterns.dates import DATE_BEFORE
 
 _DIAGNOSIS = r"(?: [A-Z]\d[\dA-Z] (?: \.[\dA-Z]{1,6} | [\dA-Z]{1,4} )? | \d{2,3} \.\d{1,4} | [\dA-Z]{7} )"
 # Each terminology's names, and the form of its codes, so that a date or a phone number after them is none.
@@ -22,11 +23,13 @@ _TERMINOLOGIES = {
     r"ec": r"\d \.\d{1,2} \.\d{1,2} \.\d{1,3}",
     r"doi": r"10\.\d{4,9} / [^\s,;]{1,80}",
 }
-_LINK = rf"(?: {MARKUP} | [\#(.,-] | (?: codes? | concept | id | no | number | is | of | org ) \b | [代編编]?[碼码] | [為为是] ){{0,12}}"
+_LINK = rf"""(?: {MARKUP} | [\#(.,-] | (?: codes? | concept | id | no | number | is | of | org ) \b | [代編编]?[碼码]
+        | [為为是] ){{0,12}}"""
 _NAMED_CODES = [
     (
         scan(
-            rf"(?i: \b (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: (?: [,;、/] [ ]? | ,?[ ] (?:and|or|\+) [ ] ) (?:{code}) ){{0,30}} ) ) (?! [\w-] | [/.]\d )"
+            rf"""(?i: \b (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: (?: [,;、/] [ ]?
+                 | ,?[ ] (?:and|or|\+) [ ] ) (?:{code}) ){{0,30}} ) ) (?! [\w-] | [/.]\d )"""
         ),
         Before(rf"(?i: (?<![\w-]) (?P<value> {code} ) (?: [ ]?\( | \^ [^|^]{{0,80}} \^ ) (?:{names}) )"),
     )
@@ -49,17 +52,17 @@ _MONEY = scan(
     r"[$€£¥] [ ]? \d [\d,]{0,12} (?: \.\d{1,2} )? | (?<![\d.]) \d [\d,]{0,9} (?: \.\d{1,2} )? (?= [ ]? [元塊块圓] )"
 )
 _SLASHED = scan(r"(?=\d) (?<![\d./]) [\d.]{1,7} (?: / [\d.]{0,6}\d ){1,7} (?![\d/])")
-_COULD_BE_A_DATE = scan(r"\d{1,2} / \d{1,2} / \d{4} | \d{3,4} / \d{1,2} / \d{1,2} | 0\d / .{1,8} | \d{1,2} / 0.{1,8}")
+_COULD_BE_A_DATE = scan(
+    r"(?: [12]?\d | 3[01] ) / \d{1,2} / (?:\d\d){1,2} | \d{3,4} / \d{1,2} / \d{1,2} | 0\d / .{1,8} | \d{1,2} / 0.{1,8}"
+)
 # British clinicians write days, weeks and months as sevenths, fifty-seconds and twelfths, and gestation in fortieths.
-_DURATION = scan(r"\d{1,2} / (?: (?P<sure> 52 | 40 | 60 ) | 7 | 12 | 24 )")
+# An American's 3/7 is a date, so only a word that no date follows makes it a duration.
+_DURATION = scan(r"\d{1,2} / (?: (?P<sure> 52 | 40 | 60 ) | 7 | 12 )")
 _DURATION_BEFORE = Before(
-    r"""(?: \b (?i: for | x | in | last | past | next | over | after | within | every | about | approx | further | another
-                 | r/?v | review | f/?u | recheck | rpt | repeat | if | than | aged? ) | (?<![\w'"]) [~<>] | \d- ) [ ]?"""
+    r"""(?: \b (?i: for | x | in | past | the[ ](?:last|next) | over | within | every | approx | further | another
+                  | than | aged? ) | (?<![\w'"]) [~<>] | (?<![\d/]) \d- ) [ ]?"""
 )
-_DURATION_AFTER = scan(
-    r"[ ] (?i: hx | h/o | history | ago | of | course | time | duration | old | post | later | then ) \b"
-)
-_ON = Before(r"\b (?i: on | dob | dated? ) [ :]{1,2}")
+_DURATION_AFTER = scan(r"[ ] (?i: hx | h/o | history | ago | of | course | duration | old | later ) \b")
 
 
 def clinical_values(text: str) -> Iterator[tuple[int, int]]:
@@ -80,7 +83,7 @@ def _is_measured(text: str, found: re.Match[str]) -> bool:
     start, end = found.span()
     if "." in found[0]:
         return True
-    if _COULD_BE_A_DATE.fullmatch(found[0]) or _ON(text, start):
+    if _COULD_BE_A_DATE.fullmatch(found[0]) or DATE_BEFORE(text, start):
         return False
     duration = _DURATION.fullmatch(found[0])
     if duration and (duration["sure"] or _DURATION_BEFORE(text, start) or _DURATION_AFTER.match(text, end)):

@@ -29,7 +29,7 @@ class Surrogates:
         return None if key_of(made) == key_of(original) else made
 
     def _made_up(self, original: str, kind: str) -> str:
-        if kind == "OLD_AGE" and not ("年" in original or len(key_of(original)) == 4 and key_of(original).isdigit()):
+        if kind == "OLD_AGE" and not ("年" in original or (len(key_of(original)) == 4 and key_of(original).isdigit())):
             return "90+"
         if kind in ("EMAIL", "URL", "IP"):
             return made_up_contact(self._secret, fold(original), kind)

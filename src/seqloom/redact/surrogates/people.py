@@ -1,4 +1,4 @@
-"""Made-up names. A surname stays a surname and a woman's name a woman's, and a part alone changes as it does in the whole."""
+"""Made-up names. A surname stays a surname, a woman's name a woman's, and a part changes as it does in the whole."""
 
 import re
 from collections.abc import Iterator, Sequence

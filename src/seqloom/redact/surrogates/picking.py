@@ -14,7 +14,7 @@ _IMITATED = re.compile(rf"[{LATIN}'\d{HAN}]+")
 _ATTEMPTS = 200
 
 
-class NoSurrogate(Exception):  # noqa: N818
+class NoSurrogate(Exception):
     """A placeholder must serve."""
 
 
