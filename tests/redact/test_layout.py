@@ -132,3 +132,8 @@ def test_each_tidied_character_maps_back_in_order(text):
     for at, (char, (start, end)) in enumerate(zip(layout.text, places, strict=True)):
         assert layout.as_tidied(start, end) == (at, at + 1)
         assert char.isspace() or unicodedata.normalize("NFD", char)[0] == text[start]
+
+
+def test_a_list_of_names_keeps_its_lines(redactor):
+    result = redactor.redact("Care team:\nRobert Chen\nMaria Lopez\n\nSeen by Ingrid\nBaptiste today.")
+    assert result.text == "Care team:\n[PERSON_1]\n[PERSON_2]\n\nSeen by [PERSON_3] today."

@@ -19,6 +19,7 @@ FOUND = {
         "電話«0912345678»請回電",
         "手機«０９１２－３４５－６７８»。",
         "請撥«(02)2345-6789分機123»",
+        "«617-555-0142»\n2. Gout, ICD in place, HP: «9123 4567»",
         "加我«+86 138 1234 5678»吧",
         "Call «(617) 555-0142», or fax «617.555.0199».",
     ],
@@ -92,7 +93,8 @@ KEPT = [
     "SNOMED: 22298006, 38341003; LOINC 2028-9; NDC 0002-7510-01; 73211009 (SNOMED CT); OMIM #219700; MRN pending",
     "NM_000546.6:c.215C>G, chr7:117559590-117559593, g.140453136A>T, del(5)(q13q33), 7.8 g/dL (11.5-16)",
     "cough for 3/7, review in 6/12, 2/52 hx, 36/40; CPAP 10/4, vitals 98/12/16, $2021.05, 2020.12元",
-    "technetium-99m, SEPT9 and OCT4, 3 SUTURES IN PLACE, choices A-B-C-D-E, one forty, one fifty, one sixty, 任何醫師",
+    "technetium-99m, SEPT9 and OCT4, 3 SUTURES IN PLACE, choices A-B-C-D-E, one forty, one fifty, one sixty, "
+    "任何醫師, site is clean.Dry",
     "血壓130/85，每日3次，八十九歲，治療3個月，血小板250000，2023年",
 ]
 

@@ -1,12 +1,13 @@
 """All the ways to find an identifier, brought together for each document."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from seqloom.errors import InputError
-from seqloom.redact.folding import fold, key_of
+from seqloom.redact.folding import HAN, fold, key_of
 from seqloom.redact.kinds import FORM, GIVEN, PLACES, REPEAT, SURE, Finding
 from seqloom.redact.layout import Layout
 from seqloom.redact.patterns import find_by_form
@@ -20,6 +21,7 @@ from seqloom.redact.tagging import Suspected, Suspicion
 from seqloom.runtime.model import Model
 
 _DIGIT = re.compile(r"\d")
+_WHOLE_NAME = re.compile(rf"\w\w[.,]? \w|[{HAN}]{{2}}")
 
 
 @dataclass(slots=True, repr=False)
@@ -77,7 +79,7 @@ class Finder:
     def _in_note(self, layout: Layout, by_tagger: list[Suspected]) -> list[Finding]:
         text, by_form = layout.text, find_by_form(layout.text)
         found = [*by_form, *across_wraps(layout, by_form), *under_headings(layout)]
-        found += (each for own in by_tagger for each in own.findings)
+        found += (part for own in by_tagger for each in own.findings for part in _one_to_a_line(layout, each))
         found = self._not_allowed(text, _not_clinical(text, found)) + list(self._given(layout))
         return [each for each in found if each.start < each.end]
 
@@ -98,6 +100,16 @@ class Finder:
         for start, end, _ in self._allowed.find(text) if findings else ():
             reach.update({at: max(end, reach.get(at, 0)) for at in range(start, end)})
         return [each for each in findings if each.source == GIVEN or reach.get(each.start, 0) < each.end]
+
+
+def _one_to_a_line(layout: Layout, finding: Finding) -> Iterator[Finding]:
+    """Whole names on lines of their own are a list of people, which a tagger may read as one."""
+    start, end, line_ends = finding.start, finding.end, layout.line_ends if finding.kind == "PERSON" else []
+    for line_end in line_ends[bisect_right(line_ends, start) : bisect_left(line_ends, end)]:
+        if all(_WHOLE_NAME.search(layout.text, *side) for side in ((start, line_end), (line_end, end))):
+            yield finding.at((start, line_end))
+            start = line_end + layout.text.startswith(" ", line_end)
+    yield finding.at((start, end))
 
 
 def _not_clinical(text: str, findings: list[Finding]) -> list[Finding]:

@@ -36,6 +36,8 @@ class Layout:
         self.written = written
         self.wraps: dict[int, bool] = {}
         """Each space that stands for a bare line break, and whether the line seems cut with no regard for words."""
+        self.line_ends: list[int] = []
+        """Where each line that was joined to the next ends."""
         self._places, self._shifts = [0], [0]  # from each place in `text` on, `written` is so much further along
         self._ends: dict[int, int] = {}  # where what was written ends, for a character that stands for several
         pieces, at = [], 0
@@ -49,6 +51,8 @@ class Layout:
             place = start - self._shifts[-1]
             if new == " " and _LINE_BREAK.fullmatch(found[0]):
                 self.wraps[place] = self._is_cut(start)
+            if new != "\n" and "\n" in found[0]:
+                self.line_ends.append(place)
             if end - start != len(new):
                 self._ends |= {place: end} if new else {}
                 self._places.append(place + len(new))

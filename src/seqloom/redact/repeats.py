@@ -15,7 +15,7 @@ _SUBJECT_OF = re.compile(
     r"feels|lives|called|asks|asked|wants|understands)\b"
 )
 _INSIDE_A_SENTENCE = re.compile(r"[a-z],? ")
-_BETWEEN_NAMES = ("", " ", ",", ", ", "-", "^", "_")
+_BETWEEN_NAMES = (" ", ",", ", ", "-", "^", "_")
 _NAME_PART = re.compile(rf"[^\W\d_{HAN}]+|[{HAN}○◯●*]+")
 _DOUBLE_SURNAME = re.compile(
     "[歐欧]陽|欧阳|司[馬马徒]|上官|[諸诸]葛|[東东]方|夏侯|皇甫|慕容|令狐|尉[遲迟]|公[孫孙]|張[簡廖]|范姜"
@@ -42,11 +42,10 @@ class Repeats:
     def find(self, text: str, hints: Container[int] | None) -> Iterator[Finding]:
         """`hints` are where a tagger, if there is one, saw even a slight chance of an identifier."""
         found = list(self._phrases.find(text))
-        edges = ({start for start, *_ in found}, {end for _, end, _ in found})
+        in_full_names = _side_by_side(text, [(start, end) for start, end, sought in found if sought.kind == "PERSON"])
         for start, end, sought in found:
-            if (hints is not None and start in hints) or _is_the_same(
-                text, start, end, sought, hints is not None, edges
-            ):
+            is_a_name = start in in_full_names or (hints is not None and start in hints)
+            if is_a_name or _is_the_same(text, start, end, sought, is_tagged=hints is not None):
                 yield Finding(start, end, sought.kind, sought.source, sought.score)
 
 
@@ -67,9 +66,17 @@ def split_chinese(name: str) -> tuple[str, str]:
     return ("", name) if len(name) == 2 and name[0] not in words("surnames") else (name[:1], name[1:])
 
 
-def _is_the_same(
-    text: str, start: int, end: int, sought: _Sought, is_tagged: bool, edges: tuple[set[int], set[int]]
-) -> bool:
+def _side_by_side(text: str, names: list[tuple[int, int]]) -> set[int]:
+    """The starts of those that stand beside another. In "Will Smith will call", the case parts the last from them."""
+    ends, beside = dict(names), set[int]()
+    for start, end in names:
+        for other in (end + len(gap) for gap in _BETWEEN_NAMES if text.startswith(gap, end)):
+            if other in ends and not (text[other].islower() and text[start:end].istitle()):
+                beside |= {start, other}
+    return beside
+
+
+def _is_the_same(text: str, start: int, end: int, sought: _Sought, *, is_tagged: bool) -> bool:
     """Mr. White has white cells, Dr. He says that he is well, Ed went to the ED, and Alan is no "al. An"."""
     found = text[start:end]
     if is_chinese(found):  # two characters are as often a word
@@ -81,13 +88,6 @@ def _is_the_same(
     is_function_word = found.lower() in words("function-words")
     if not (is_function_word or found.lower() in words("everyday")):
         return len(found) > 2 or found == sought.written or found.istitle()
-    starts, ends = edges
-    if any(
-        (end + len(gap) in starts and text.startswith(gap, end))
-        or (start - len(gap) in ends and text.endswith(gap, 0, start))
-        for gap in _BETWEEN_NAMES
-    ):
-        return True
     if is_function_word:
         return False
     is_set_off = found.istitle() and (

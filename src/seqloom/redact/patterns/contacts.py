@@ -30,10 +30,12 @@ _SITE_ENDING = scan(
               | blog | xyz | tv | co\.(?:uk|nz|za|in|jp) | (?: gl | me | co | ca | us | be | app ) (?= /\w{{4}} ) )
          (?: \.[a-z]{{2}} )? \b (?: [/:?] {_PATH}{{1,4000}} )?"""
 )
+# A site is as often a wound's, so that word alone takes only an ending that is no word.
 _ANNOUNCED_SITE = scan(
-    rf"""(?: (?i: (?:web)? site | blog | domain | homepage | url ) | [網网][站址] | 部落格 | 博客 )
-         (?: [ :,是] | (?i: is | at | called ) [ ] ){{0,4}} (?P<value> {_LABEL} (?: \. [A-Za-z]{{2,12}} ){{1,3}} \b
-           (?: / {_PATH}{{1,4000}} )? )"""
+    rf"""(?i: (?: web[ ]?site | blog | domain | homepage | url | [網网][站址] | 部落格 | 博客 | (?P<bare> site ) )
+              (?: [ :,是] | (?: is | at | called ) [ ] ){{0,4}}
+              (?P<value> {_LABEL} (?(bare) \. (?: co | me | ca | us | eu | nz | ai | app | dev | online )
+                                         | (?: \. [a-z]{{2,12}} ){{1,3}} ) \b (?: / {_PATH}{{1,4000}} )? ) )"""
 )
 _SITE = Before(rf"(?: {_LABEL} \. ){{0,8}} {_LABEL}")
 _IPV4 = scan(r"(?<![\d.]) \d{1,3} (?: \.\d{1,3} ){3} (?! \.?\d ) (?: :\d{2,5} )?")

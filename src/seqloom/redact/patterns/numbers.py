@@ -63,6 +63,8 @@ _GROUPS = scan(
     r"""(?=[\d+(]) (?<![\w.+]) (?<!\d[-/:]) (?: \(? \+ [ ]? | \( )? \d{1,8}
         (?: (?: \) [ .-]? \(? | [ ]?\( | [ .] | [ ]?-[ ]? ) \d{1,13} ){1,8} [Xx]? (?! [/:]?\d )"""
 )
+# The next thing may be a list's number or an age.
+_WHOLE_BEFORE_ANOTHER = scan(r"( (?: \(\d{3}\) [ ]? \d{3}-\d{4} | [\d-]{10,24} ) ) [ ] \d{1,2}")
 _EXTENSION = scan(r",? [ ]? (?: (?i: ext(?:ension)?\.? | x ) | \# | 分[機机] | [轉转] ) [ :]? \d{1,6}")
 _MORE_GROUPS = scan(
     r"(?i: (?: [ ] (?= [A-Z]{0,4}\d ) [A-Z\d]{2,6} \b (?! [-/.:]\d ) ){1,4} | [ ] [A-Z]{3} (?= [,.] ) )"
@@ -141,7 +143,11 @@ def _candidates(text: str) -> Iterator[tuple[int, int, bool]]:
         if end - start > 2:
             yield start, end, False
     if seen > 5:
-        yield from ((*found.span(), True) for found in _GROUPS.finditer(text) if not _CODE.fullmatch(found[0]))
+        for found in _GROUPS.finditer(text):
+            whole = _WHOLE_BEFORE_ANOTHER.fullmatch(found[0])
+            end = found.start() + whole.end(1) if whole else found.end()
+            if not _CODE.fullmatch(text, found.start(), end):
+                yield found.start(), end, True
     if seen > 11:
         yield from ((*found.span(), False) for found in _IBAN.finditer(text))
 

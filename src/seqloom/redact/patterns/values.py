@@ -9,27 +9,31 @@ from collections.abc import Iterator
 from seqloom.redact.patterns.common import MARKUP, RATIO_BEFORE, UNIT_AFTER, Before, scan
 from seqloom.redact.patterns.dates import DATE_BEFORE
 
-_DIAGNOSIS = r"(?: [A-Z]\d[\dA-Z] (?: \.[\dA-Z]{1,6} | [\dA-Z]{1,4} )? | \d{2,3} \.\d{1,4} | [\dA-Z]{7} )"
-# Each terminology's names, and the form of its codes, so that a date or a phone number after them is none.
+_DIAGNOSIS = r"(?: [A-Z]\d[\dA-Z] (?: \.[\dA-Z]{1,6} | [\dA-Z]{1,2} )? | \d{2,3} \.\d{1,4} )"
+# Each terminology's names, and the form of its codes, so that a date or a phone number after them is none. A name
+# that is also a device's or a phone's, as ICD and HP are, takes a narrow form.
 _TERMINOLOGIES = {
-    r"snomed (?:[ -]?ct)? | sctid | sct": r"\d{6,18}",
-    r"loinc | ln": r"(?:L[AP])? \d{1,7} - \d",
-    r"icd (?: [ -]? (?: 9 | 1[01] | o (?:-?3)? ) )? (?: [ -]? (?:cm|pcs) )?": rf"{_DIAGNOSIS} | \d{{4}}/\d",
+    r"snomed (?:[ -]?ct)? | sctid": r"\d{6,18}",
+    r"loinc | (?<=\^) ln": r"(?:L[AP])? \d{1,7} - \d",
+    r"icd [ -]? (?: 9 | 1[01] | o (?:-?3)? ) (?: [ -]? (?:cm|pcs) )?": rf"{_DIAGNOSIS} | [\dA-Z]{{7}} | \d{{4}}/\d",
+    r"icd": _DIAGNOSIS,
+    r"hpo?": r"0\d{6}",
     r"cpt (?:-?4)? | hcpcs": r"[A-Z\d] \d{3} [\dFTU] (?: -\w\w )?",
     r"ndc": r"\d{4,5} - \d{3,4} (?: - \d{1,2} )? | \d{10,11}",
-    r"rxnorm | rxcui | meddra | pmid | o?mim | mckusick | orpha (?:net|code)? | hpo? | doid | mondo": r"\d{3,9}",
+    r"rxnorm | rxcui | meddra | pmid | o?mim | mckusick | orpha (?:net|code)? | doid | mondo": r"\d{3,9}",
     r"umls | cui | mesh | ncit | clinvar | cosmic | dbsnp | genbank | atc | drugbank": r"[A-Z]{1,4} \d [A-Z\d]{3,11}",
     r"cas": r"\d{2,7} - \d\d - \d",
     r"ec": r"\d \.\d{1,2} \.\d{1,2} \.\d{1,3}",
     r"doi": r"10\.\d{4,9} / [^\s,;]{1,80}",
 }
-_LINK = rf"""(?: {MARKUP} | [\#(.,-] | (?: codes? | concept | id | no | number | is | of | org ) \b | [代編编]?[碼码]
-        | [為为是] ){{0,12}}"""
+_LINK = rf"""(?: {MARKUP} | [\#(.,-] | (?: codes? | concept | id | no | number | is | of | org ) \b
+              | [代編编]?[碼码] | [為为是] ){{0,12}}"""
+_AND = r"(?: [,;、/] [ ]? | ,?[ ] (?: and | or | \+ ) [ ] )"
 _NAMED_CODES = [
     (
         scan(
-            rf"""(?i: \b (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: (?: [,;、/] [ ]?
-                 | ,?[ ] (?:and|or|\+) [ ] ) (?:{code}) ){{0,30}} ) ) (?! [\w-] | [/.]\d )"""
+            rf"""(?i: (?:{names}) (?![A-Za-z]) {_LINK} (?P<value> (?:{code}) (?: {_AND} (?:{code}) ){{0,30}} ) )
+                 (?! [\w-] | [/.]\d )"""
         ),
         Before(rf"(?i: (?<![\w-]) (?P<value> {code} ) (?: [ ]?\( | \^ [^|^]{{0,80}} \^ ) (?:{names}) )"),
     )
