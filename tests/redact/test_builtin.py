@@ -1,6 +1,7 @@
 """The model that ships in the package."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,11 @@ from pathlib import Path
 import pytest
 
 import seqloom
+from seqloom.data.corpus import load_corpus
+from seqloom.data.example import Span
+from seqloom.data.reading import Reading
 from seqloom.runtime.folder import BUILT_IN
+from seqloom.training.remembering import Memory
 from tests.cli.test_commands import CORE_ONLY
 
 NO_SOCKETS = "import sys; sys.addaudithook(lambda event, _: event.startswith('socket.connect') and sys.exit(9))"
@@ -48,7 +53,7 @@ def test_it_redacts_three_scripts_on_the_core_install_with_no_network(run):
     assert (done.stdout.splitlines(), done.stderr) == (list(texts.values()), "")
 
 
-def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script():
+def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script_and_case():
     rows = [
         {"text": f"Moved to bay {bay} in Boston at 5pm.", "spans": [[13, 13 + len(bay), "BAY"]]}
         for bay in ("Amber", "Teal", "Indigo", "Coral", "Olive", "Slate")
@@ -56,6 +61,38 @@ def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script():
     model = seqloom.train("tag", rows, dev=rows, init="builtin:ner", epochs=1, threads=1, quiet=True)
     assert spans(model, "Moved to bay Teal in Denver at 6pm.") == [("Teal", "BAY"), ("Denver", "GPE"), ("6pm", "TIME")]
     assert spans(model, "陳美玲住在台中。") == [("陳美玲", "PERSON"), ("台中", "GPE")]
+    for change in (str.upper, str.lower):
+        text = change("Ingrid Baptiste was moved to Tulsa.")
+        assert spans(model, text) == [(change("Ingrid Baptiste"), "PERSON"), (change("Tulsa"), "GPE")]
+    heir = Memory(model._folder, load_corpus(rows, Reading(), "tag"), threads=1)
+    assert heir.built_in == "ner"
+
+
+def test_notes_that_mark_names_keep_true_places_and_drop_false_ones(model, monkeypatch):
+    rows = [
+        {"text": "Ada takes Norvasc in Tulsa for Gout; gout eased.", "spans": [[0, 3, "PERSON"]]},
+        {"text": "Bo takes Norvasc in Tulsa.", "spans": [[0, 2, "PERSON"]], "annotated": ["PERSON"]},
+    ]
+
+    def found(_, examples):
+        """Norvasc rests on its capital, and Gout is a plain word in the same notes."""
+        words = [re.finditer("Norvasc|(?i:tulsa|gout(?=;))", each.text) for each in examples]
+        return [{Span(*word.span(), "GPE"): 0.85 for word in own} for own in words]
+
+    monkeypatch.setattr(Memory, "_found", found)
+    corpus = load_corpus(rows, Reading(), "tag")
+    read, partly_read = Memory(model._folder, corpus, threads=1).completed(corpus).examples
+    assert [read.text[start:end] for start, end, _ in read.spans] == ["Ada", "Tulsa"]
+    assert read.annotated == {"PERSON", "GPE", "FACILITY", "ORG", "ADDRESS"}
+    assert partly_read.annotated == {"PERSON"}
+
+
+def test_clinical_words_stay_and_names_with_no_title_go():
+    text = (
+        "He denies chest pain. Musculoskeletal: full range. Lungs: scattered rhonchi. Continue Norvasc and Lasix. "
+        "Okonkwo was told of the positive Babinski sign. 患者休克，B超示腹腔积液，已告知程建国。"
+    )
+    assert [span.text for span in seqloom.Redactor(threads=1).redact(text).spans] == ["Okonkwo", "程建国"]
 
 
 @pytest.mark.parametrize(("cases", "least"), [("cases", 24), ("hard-cases", 54)])

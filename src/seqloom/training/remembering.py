@@ -16,7 +16,7 @@ from seqloom.runtime.folder import BUILT_IN, Folder
 from seqloom.runtime.tagger import Tagger
 from seqloom.training.labelled import Taught
 
-_SURE, _LIKELY = 0.8, 0.5
+_LIKELY, _SURE, _CERTAIN = 0.5, 0.8, 0.9
 _NAMES_AND_PLACES = frozenset(("PERSON", "GPE", "FACILITY", "ORG", "ADDRESS"))
 
 
@@ -74,7 +74,8 @@ class Memory:
     def _holds(self, text: str, span: Span, score: float, in_other_cases: Sequence[dict[Span, float]]) -> bool:
         """A true name is one in any case. A false one tends to rest on its capital, or to be a plain word elsewhere."""
         is_plain = text[span.start : span.end].lower() in self._plain_words and not text[span.start].islower()
-        return score >= _LIKELY and not is_plain and any(_touches(span, list(found)) for found in in_other_cases)
+        is_in_any_case = any(_touches(span, list(found)) for found in in_other_cases)
+        return not is_plain and score >= (_LIKELY if is_in_any_case else _CERTAIN)
 
     def rehearsal(self) -> Taught:
         """A built-in model teaches its heirs on its own kinds of text, or notes in one language and one case would
