@@ -102,7 +102,10 @@ def laid_out(row: Row, chance: random.Random) -> Row:
     layout = Layout(text)
     places = [layout.as_tidied(span["start"], span["end"]) for span in row["spans"]]
     spans = [span | {"start": start, "end": end} for span, (start, end) in zip(row["spans"], places, strict=True)]
-    return row | {"text": layout.text, "spans": [span for span in spans if span["start"] < span["end"]]}
+    return row | {
+        "text": layout.text,
+        "spans": [span for span in spans if layout.text[span["start"] : span["end"]].strip()],
+    }
 
 
 def _respelled(row: Row, text: str) -> Row:

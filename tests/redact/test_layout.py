@@ -99,6 +99,7 @@ def test_an_emoji_beside_a_name_stays(redactor):
         "<th>{0}</th><td class='v'>{1}</td>",
         '{{"{0}": "{1}"}}',
         "{0}:&nbsp;{1}",
+        "{0} → [{1}]",
         "ward,{0},plan\nEast,{1},rest",
         "| ward | {0} |\n|---|---|\n| East | {1} |",
         "{0}\tward\n{1}\tEast\n",

@@ -30,7 +30,14 @@ FOUND = {
         "證件«AB123456(A)»",
         "身份证«11010519491231002X»已核对",
     ],
-    "RECORD": ["MRN: «A-44718»", "病歷號«1234567»", "住院号：«ZY20240017»"],
+    "RECORD": [
+        "MRN: «A-44718»",
+        "病歷號«1234567»",
+        "<mrn>«4471»</mrn>",
+        "medicalRecordNumber=«4471»",
+        "our_mrn_no: «4471»",
+        "住院号：«ZY20240017»",
+    ],
     "HEALTH_PLAN": ["Member ID «XJH4471902»", "健保卡號«000012345678»"],
     "ACCOUNT": ["card «4111 1111 1111 1112»", "to «GB82 WEST 1234 5698 7654 32»."],
     "LICENCE": ["DEA «AB1234563»", "（«護理字第123456號»）"],
@@ -42,6 +49,8 @@ FOUND = {
         "What is the number?\nCaller: «4417»",
         "the mrn is «double four, seven twelve» thanks",
         "病歷號是«四四、七一»。",
+        "in /home/«jlin»/notes",
+        "my zip is «oh two one three nine»",
         "on file: «XXXX XXXX XXXX 4417»",
     ],
     "EMAIL": [
@@ -73,6 +82,7 @@ FOUND = {
         "我妈«90»了",
         "男性，«94»，獨居",
         "Sex/Age: M/«91», and a sister in her late «90s»",
+        "Dad lived to be «98»; F, «95»; T 99 F, 96% on air",
         "aunts aged 81, 89 and «95»",
         "born on a farm in Iowa in «1931»",
         "實歲«九十一»，獨居",
@@ -92,7 +102,8 @@ KEPT = [
     "ICD-10 E11.9, NCT01234567, rs1801133, BRCA1 185delAG, HbA1c 7.2%, T2N0M0, G3P1011, shift 1900-0700",
     "SNOMED: 22298006, 38341003; LOINC 2028-9; NDC 0002-7510-01; 73211009 (SNOMED CT); OMIM #219700; MRN pending",
     "NM_000546.6:c.215C>G, chr7:117559590-117559593, g.140453136A>T, del(5)(q13q33), 7.8 g/dL (11.5-16)",
-    "cough for 3/7, review in 6/12, 2/52 hx, 36/40; CPAP 10/4, vitals 98/12/16, $2021.05, 2020.12元",
+    "cough for 3/7, review in 6/12, 2/52 hx, 36/40; CPAP 10/4, vitals 98/12/16, $2021.05, USD 2020.10, "
+    "140-4.0-101-24, 2020.12元",
     "technetium-99m, SEPT9 and OCT4, 3 SUTURES IN PLACE, choices A-B-C-D-E, one forty, one fifty, one sixty, "
     "任何醫師, site is clean.Dry",
     "血壓130/85，每日3次，八十九歲，治療3個月，血小板250000，2023年",

@@ -19,22 +19,27 @@ _AGE_AFTER = scan(
     (?: (?i: (?: years? | yrs?\.? | y ) [ -]? (?: old | of[ ]age ) | y[/.]?o\.?[mf]? | yrs? (?=[ ](?:fe)?male)
            | (?:st|nd|rd|th) [ ]birthday ) \b
       | (?i: [MF] ) (?= ,?[ ] (?i: with | w/ | who | p/w | presents | s/p | h/o | hx | pmh | c/o | admitted | from ) )
-      | (?<=9\d) (?<!-99) /? [Mm] \b | (?<=9[0-4]) [Ff] \b | (?<=9\d) / [Ff] \b | [♀♂] | [多餘余周週足]? [歲岁]
-        | 高[齡龄] | 大[壽寿] )"""
+      | (?<=9\d) (?<!-99) /? [Mm] \b | (?<=9[0-4]) [Ff] \b | (?<=9\d) / [Ff] \b | [♀♂]
+      | [多餘余周週足]? [歲岁] | 高[齡龄] | 大[壽寿] )"""
 )
+_LABEL = r"""
+    aged? (?: [ ]of | [ ]?/[ ]? (?: sex | gender ) | [ _]? \(? (?:in[ _])? y(?:ea)?rs \)? | [ ]at[ ]\w{4,9} )?"""
+_SOMEONE_IS = r"""
+    (?: s?he | who | (?:grand)? (?: mother | father | ma | pa ) | mom | mum | dad | aunt | uncle | wife | husband
+      | patient ) (?: [ ]is | [ ]was | 's | [ ]will[ ]be ) (?: [ ]now | [ ]almost )?"""
+_LIST_OF_AGES = r"""
+    \b (?i: age[sd] ) (?: [ ][A-Za-z]{1,12} ){0,3} :? [ ]
+    (?: \d{1,3} (?: , | ,?[ ] (?i: and | or | to ) | - ) [ ]? ){0,12}"""
 _AGE_BEFORE = Before(
     rf"""
     (?: (?<!(?i:gestational)[ ]) (?<![A-Za-z])
-        (?i: aged? (?: [ ]of | [ ]?/[ ]? (?: sex | gender ) | [ _]? \(? (?:in[ _])? y(?:ea)?rs \)?
-          | [ ]at[ ]\w{{4,9}} )? | turn(?:ed|s|ing) | i'm | i[ ]am | (?: died | living | alive ) [ ]at
-           | (?: s?he | who | (?:grand)? (?: mother | father | ma | pa ) | mom | mum | dad | aunt | uncle | wife
-               | husband | patient ) (?: [ ]is | [ ]was | 's ) (?: [ ]now | [ ]almost )? )
-      | 年[齡龄] (?: /性[別别] )? | [虛虚實实周足][歲岁] | 高[齡龄] | 享[年壽寿] | [媽妈爸奶爺爷嬤婆公姥] (?: 今年
-        | 都 | 已[經经] | 快 )? | 今年
-      | (?: [男女]性? | \b (?i: (?:fe)?male | mr?s? \.? [ ] [a-z]{{2,20}} ) ) [,/] )
+        (?i: {_LABEL} | {_SOMEONE_IS} | turn(?:ed|s|ing) | i'm | i[ ]am | (?: died | living | alive ) [ ]at
+           | lived [ ] (?: to (?:[ ]be)? | until ) )
+      | 年[齡龄] (?: /性[別别] | \([歲岁]\) )? | [虛虚實实周足][歲岁] | 高[齡龄] | 享[年壽寿]
+      | [媽妈爸奶爺爷嬤婆公姥] (?: 今年 | 都 | 已[經经] | 快 )? | 今年
+      | (?: [男女]性? | \b (?i: (?:fe)?male | mr?s? \.? [ ] [a-z]{{2,20}} ) | (?<![\d°][ ]) (?<![\w°]) [MF] ) [,/] )
     (?: {MARKUP} | (?i: [MF] ) / ){{0,8}}
-    | \b (?i: age[sd] ) (?: [ ][A-Za-z]{{1,12}} ){{0,3}} :? [ ] (?: \d{{1,3}} (?: , | ,?[ ] (?i: and | or | to )
-      | - ) [ ]? ){{0,12}}"""
+    | {_LIST_OF_AGES}"""
 )
 _OTHER_UNIT = scan(
     r"""[ -]? (?: (?i: days? | weeks? | wks? | months? | mos? | kg | lbs? | pounds | cm | degrees | percent ) \b
@@ -48,7 +53,8 @@ _BIRTH_BEFORE = Before(
 _BIRTH_AFTER = scan(r"年 (?: 次 | 出?生 )")
 _OLD_DECADE = scan(
     r"""(?i: \b (?: his | her | their | my ) [ ] (?: (?: early | mid | late ) [ -] )? (?P<value> 90'?s | nineties )
-           | \b (?: nonagenarian | centenarian ) ) \b | 九旬 | (?<![一二三四五六七八九])百[歲岁]"""
+           | \b (?: nonagenarian | centenarian ) ) \b | 九旬 | 九十有[一二三四五六七八九]
+             | (?<![一二三四五六七八九])百[歲岁]"""
 )
 _OLD_IN_WORDS = scan(r"(?i: ninety | hundred )")
 
@@ -62,7 +68,7 @@ def find_ages(text: str) -> Iterator[Finding]:
         elif _is_an_old_birth_year(text, start, end, number):
             yield Finding(start, end, "OLD_AGE")
     lower = text.lower()
-    if any(sign in lower for sign in ("90s", "90's", "nineties", "narian", "旬", "百")):
+    if any(sign in lower for sign in ("90s", "90's", "nineties", "narian", "旬", "百", "九十有")):
         yield from (Finding(*found.span(found.lastgroup or 0), "OLD_AGE") for found in _OLD_DECADE.finditer(text))
     if "ninety" in lower or "hundred" in lower:
         spans = (found.span() for found in _IN_WORDS.finditer(text))

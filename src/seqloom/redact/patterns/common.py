@@ -76,5 +76,5 @@ MEASURE_BEFORE = Before(
       | 血小板 | 白[血細细][球胞] | 血糖 | [載载]量 | 病毒量 | [計计指][數数] | 金[額额] | [費费]用
         | [$€£¥] ) {_TO_ITS_VALUE}"""
 )
-MARKUP = r"""[ \t\n:=|*_"'] | </?[A-Za-z][^<>]{0,40}>"""
+MARKUP = r"""[ \t\n:=|*_"'>\[\]【】「」→] | </?[A-Za-z][^<>]{0,40}>"""
 """One piece of what may part a label from its value, in a form, a table or a page."""

@@ -23,6 +23,7 @@ _SPOKEN_MAIL = scan(
          (?: \w{{1,40}} (?: [ ]mail )? {_JOINED} ){{1,3}} (?: com? | org | net | edu | gov | io | me | ca | uk | us ) \b
          (?: {_DOT} [a-z]{{2}} \b )? )"""
 )
+_AT_A_PROVIDER = tuple(f" at {name}." for name in ("gmail", "yahoo", "hotmail", "outlook", "icloud", "aol"))
 _SCHEME = scan(rf"(?i: (?:https?|s?ftp):// | \bwww\. ) {_PATH}{{1,4000}}")
 # Endings that are words or clinical shorthand, such as .in or .pt, would take "stable.in bed" for a site.
 _SITE_ENDING = scan(
@@ -62,6 +63,7 @@ _ACCOUNT_NAME = scan(
     [ ]{0,2} @? (?P<value> [A-Za-z] [\w.-]{2,40} \w )"""
 )
 _SITE_WORDS = ("site", "blog", "domain", "homepage", "url", "網", "网", "部落格", "博客")
+_HOME_FOLDER = scan(r"[/\\] (?i: users | home ) [/\\]{1,2} (?P<value> [A-Za-z] [\w.-]{1,40} ) [/\\]")
 _ACCOUNT_WORDS = ("user", "log", "line", "wechat", "skype", "handle")
 
 
@@ -72,8 +74,10 @@ def find_contacts(text: str) -> Iterator[Finding]:
             if mailbox := _MAILBOX(text, found.start()):
                 yield Finding(mailbox.start(), found.end(), "EMAIL")
         yield from (Finding(*found.span(), "ID") for found in _HANDLE.finditer(text))
-    if any(sign in lower for sign in (" dot ", "小老鼠", "艾特")):
+    if any(sign in lower for sign in (" dot ", "小老鼠", "艾特", *_AT_A_PROVIDER)):
         yield from (Finding(*found.span(), "EMAIL") for found in _SPOKEN_MAIL.finditer(text))
+    if "users" in lower or "home" in lower:
+        yield from (Finding(*found.span("value"), "ID") for found in _HOME_FOLDER.finditer(text))
     if "_" in text:
         yield from (Finding(*found.span(), "ID", FORM, GUESS) for found in _SCREEN_NAME.finditer(text))
     if "://" in text or "www." in lower:

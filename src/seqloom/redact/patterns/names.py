@@ -20,7 +20,7 @@ _LABELLED = scan(
     rf"""(?i: (?<![a-z]) (?: (?: {_PART} | patient | pt | full ) [ _]? name
            | name [ ]? \( (?: {_PART} ) [^()]{{1,24}} \) )
             | < (?: given | family ) (?=>) | " (?: given | family ) (?="[ ]?:) )
-         (?P<link> (?: {MARKUP} | [>\[] ){{1,10}} )
+         (?P<link> (?: {MARKUP} ){{1,10}} )
          (?P<value> {_WORD} (?: ,[ ]? {_WORD} (?! \w | [ ]?: ) )? ) (?! \w | [ ]?: | [ _]? (?i:name) )"""
 )
 # What stands there when the field is empty, or when the label heads a column.

@@ -17,8 +17,7 @@ _CUES = {
         \b (?i: ss[n#]? | social(?:[ ]security)? | passport | national[ ]id | [it]?tin | nino | nhs | arc )
         | 身[分份][證证] | 居留[證证] | [護护]照 | [證证]件 | [統统]一[證证]""",
     "RECORD": r"""
-        (?<![A-Za-z]) (?i: mrn? | emr | ehr | csn | fin | med(?:ical)?\.?[ ]rec(?:ord)? | record | rec | chart
-          | accession
+        \b (?i: mrn? | emr | ehr | csn | fin | med(?:ical)?\.?[ _]?rec(?:ord)? | record | rec | chart | accession
               | encounter | specimen | visit | hospital | (?:patient|pt) [ _]? id | case | acc )
         | 病[歷历案理] | [住入]院(?=[號号]) | [門门就急][診诊](?=[號号卡]) | 影像
         | [檢检標标][體本驗验查](?=[編编單单]?[號号])""",
@@ -39,13 +38,18 @@ _CUES = {
         | \# | [編编單单學学工案尾字證证][號号] | [號号代][碼码] | 統編 | [末後后][三四五3-5][碼码位]""",
 }
 _LINK = rf"""
-    (?: {MARKUP} | [\#.(,-] | \b (?i: no | number | num | id | is | was | at | on | me | us | her | him | my | of
-      | to ) \b
+    (?: {MARKUP} | [\#.(,-] | (?i: number | num | id ) (?![A-Za-z])
+      | (?<![A-Za-z]) (?i: no | is | was | at | on | me | us | her | him | my | of | to ) \b
       | [號号碼码字卡是為为第] | [編编][號号] | 改成 ){{0,14}}"""
-_CUE = Before(f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.items())} ) {_LINK}")
-_SPECIFIC_CUE = Before(
-    f"(?: {'|'.join(f'(?P<{kind}> {cue} )' for kind, cue in _CUES.items() if kind != 'ID')} ) {_LINK}"
-)
+
+
+def _cue_of(kinds: Iterable[str]) -> Before:
+    """A label may be a key such as home_phone, in which an underscore parts words."""
+    cues = "|".join(f"(?P<{kind}> {_CUES[kind]} )" for kind in kinds).replace(r"\b", "(?<![A-Za-z])")
+    return Before(f"(?: {cues} ) {_LINK}")
+
+
+_CUE, _SPECIFIC_CUE = _cue_of(_CUES), _cue_of(kind for kind in _CUES if kind != "ID")
 # In a dialogue the cue is in the turn before.
 _ASKED_FOR = Before(
     r"""(?: \b (?i: number | digits | zip | last[ ]four ) | [號号][碼码] | [末後后][三四五3-5][碼码位] ) [^\d:]{1,32}

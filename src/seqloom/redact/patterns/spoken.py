@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 
 from seqloom.redact.kinds import Finding
-from seqloom.redact.patterns.common import DIGITS, scan
+from seqloom.redact.patterns.common import DIGITS, Before, scan
 from seqloom.redact.patterns.numbers import cue_before
 
 _DIGIT = "zero | oh | one | two | three | four | five | six | seven | eight | nine"
@@ -23,6 +23,7 @@ _NUMERAL = f"[{''.join(DIGITS)}]"
 _IN_NUMERALS = scan(rf"[A-Za-z]{{0,3}} {_NUMERAL} (?: [ ,、-]? {_NUMERAL} ){{3,24}}")
 _LETTERS = scan(r"(?<![\w'.-]) [A-Za-z] (?P<mark> - | [,.]?[ ] ) [A-Za-z] (?: (?P=mark) [A-Za-z] ){1,30} (?![\w'])")
 _LETTERS_SIGN = scan(r"[ -] [A-Za-z] [,.]? [ -] [A-Za-z] \b")
+_ZIP_BEFORE = Before(r"(?i: \b (?: zip | postal | post ) [ ]? (?:code)? (?: [ :,] | is ){1,5} )")
 _SPELLING = scan(r"(?i: spel[lt] | name )")
 _LEAST_DIGITS = 7
 _LEAST_LETTERS = 5
@@ -32,7 +33,8 @@ _REACH = 80
 def find_spoken(text: str) -> Iterator[Finding]:
     for found in _IN_WORDS.finditer(text) if _WORDS_SIGN.search(text.lower()) else ():
         is_long = len(_ONE_DIGIT.findall(found[0])) >= _LEAST_DIGITS
-        if is_long or (cue_before(text, found.start()) and not re.search("(?i)(?:hundred|thousand)$", found[0])):
+        is_cued = cue_before(text, found.start()) or _ZIP_BEFORE(text, found.start())
+        if is_long or (is_cued and not re.search("(?i)(?:hundred|thousand)$", found[0])):
             yield Finding(*found.span(), "ID")
     for found in () if text.isascii() else _IN_NUMERALS.finditer(text):
         if sum(char in DIGITS for char in found[0]) >= _LEAST_DIGITS or cue_before(text, found.start()):

@@ -52,10 +52,15 @@ _VARIANT = scan(
 _VARIANT_SIGN = scan(
     r"_\d | rs\d | ens[gtp] | cos[mv] | chr | ivs | \b[cgmnr]\. | [a-z]\(\d | [\dx][pq]\d | rp\d | ct[bcd]-"
 )
+_AMOUNT = r"\d [\d,]{0,12} (?: \.\d{1,2} )?"
 _MONEY = scan(
-    r"[$€£¥] [ ]? \d [\d,]{0,12} (?: \.\d{1,2} )? | (?<![\d.]) \d [\d,]{0,9} (?: \.\d{1,2} )? (?= [ ]? [元塊块圓] )"
+    rf"""(?: [$€£¥] | \b (?i: usd | eur | gbp | rmb | cny | ntd | twd ) | 人民币 | [台臺]幣 ) [ ]? {_AMOUNT}
+       | (?=\d) (?<![\d.]) {_AMOUNT} (?= [ ]? (?: [元塊块圓€] | (?i: dollars | euros | yuan | usd ) \b ) )"""
 )
-_SLASHED = scan(r"(?=\d) (?<![\d./]) [\d.]{1,7} (?: / [\d.]{0,6}\d ){1,7} (?![\d/])")
+_SLASHED = scan(
+    r"""(?=\d) (?<![\d./])
+        (?: [\d.]{1,7} (?: / [\d.]{0,6}\d ){1,7} | \d{1,3} - \d{1,2}\.\d (?: - [\d.]{0,3}\d ){1,5} ) (?![\d/])"""
+)
 _COULD_BE_A_DATE = scan(
     r"(?: [12]?\d | 3[01] ) / \d{1,2} / (?:\d\d){1,2} | \d{3,4} / \d{1,2} / \d{1,2} | 0\d / .{1,8} | \d{1,2} / 0.{1,8}"
 )
@@ -77,10 +82,8 @@ def clinical_values(text: str) -> Iterator[tuple[int, int]]:
             yield found.span("value")
     if _VARIANT_SIGN.search(lower):
         yield from (found.span() for found in _VARIANT.finditer(text))
-    if any(sign in text for sign in "$€£¥元塊块圓"):
-        yield from (found.span() for found in _MONEY.finditer(text))
-    if "/" in text:
-        yield from (found.span() for found in _SLASHED.finditer(text) if _is_measured(text, found))
+    yield from (found.span() for found in _MONEY.finditer(text))
+    yield from (found.span() for found in _SLASHED.finditer(text) if _is_measured(text, found))
 
 
 def _is_measured(text: str, found: re.Match[str]) -> bool:
