@@ -125,3 +125,10 @@ def test_only_a_sure_guess_spreads_or_gets_a_surrogate(tagger, monkeypatch, chan
     result = Redactor("research", model=tagger, builtin=False).redact("Norvasc then Norvasc")
     assert len(result.spans) == mentions
     assert (result.text == "[PERSON_1] then Norvasc") == (mentions == 1)
+
+
+def test_a_known_name_of_two_letters_goes_where_it_is_one(by_form):
+    result = by_form.redact(
+        "Le came. We called Do, and Do's son. Do not drive; do rest.", known={"PERSON": ["Le", "Do"]}
+    )
+    assert result.text == "[PERSON_1] came. We called [PERSON_2], and [PERSON_2]'s son. Do not drive; do rest."

@@ -1,7 +1,10 @@
 """The `seqloom` command: a thin way in to the Python interface."""
 
 import io
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Annotated
 
@@ -55,13 +58,32 @@ def _make_app(first_word: str) -> typer.Typer:
     return app
 
 
+@contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    """As for Ctrl-C, or unfinished files would stay, and some hold identifiers. The signal then takes its course."""
+    received = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        if received:
+            signal.raise_signal(signal.SIGTERM)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A lone surrogate comes out as \udXXX, which is also how JSON writes it.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        _make_app("".join(sys.argv[1:2]))(prog_name="seqloom")
+        with _cleaning_up_on_sigterm():
+            _make_app("".join(sys.argv[1:2]))(prog_name="seqloom")
     except InputError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,7 +23,7 @@ from seqloom.redact.files.plain import Folder, GivenTexts
 from seqloom.redact.files.records import Container, Record, Wanted
 from seqloom.redact.policy import check_kind
 from seqloom.redact.redactor import Redactor
-from seqloom.redact.rewriting import Roles, restored
+from seqloom.redact.rewriting import Roles, restored, was_read_so
 from seqloom.redact.secret import STRONG_LENGTH, find_key, read_key
 from seqloom.runtime.staging import staged_file, staged_folder
 
@@ -171,9 +171,8 @@ def restore(
         given = _given(text_column=text_column, format=format, encoding=encoding, sheet=sheet)
 
         def open_one(path: Path) -> Container:
-            return _open(
-                path, text, Wanted(Reading(**({} if text else opened.reading.get(suffix_of(path), {})) | given))
-            )
+            flags = given if text else _flags_for(path, opened, given)
+            return _open(path, text, Wanted(Reading(**flags)))
 
         plan = Plan(inputs=Inputs(files), out=out, overwrite=overwrite)
         paths, protected = plan.inputs.paths, [*plan.inputs.given, *filter(None, [key_file, vault])]
@@ -187,6 +186,23 @@ def restore(
             opened.check_none_missing()
     if out is not None:
         print(f"Saved {printable(str(out))}, which only you can read.", file=sys.stderr)
+
+
+def _flags_for(path: Path, vault: "Vault", given: dict[str, Any]) -> dict[str, Any]:
+    """Files with one ending may have been read in several ways, and the wrong one would leave a column redacted."""
+    ways = [flags | given for flags in vault.readings(suffix_of(path))]
+    if all(flags == ways[0] for flags in ways):
+        return ways[0]
+    for flags in ways if path.exists() and not path.is_fifo() else ():
+        with suppress(InputError):
+            if was_read_so(open_container(path, Wanted(Reading(**flags))), vault):
+                return flags
+    if len({str(flags.get("text_column")) for flags in ways}) > 1:
+        raise InputError(
+            f"{path}: the vault's files of this kind were read in several ways, and this one matches none of them. "
+            "Give each --text-column that `redact` had for it."
+        )
+    return ways[0]
 
 
 def _given(**flags: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ _SUBJECT_OF = re.compile(
     r"feels|lives|called|asks|asked|wants|understands)\b"
 )
 _INSIDE_A_SENTENCE = re.compile(r"[a-z],? ")
+_PARTICLES_OR_NAMES = ("le", "do", "la", "di", "da", "du", "al", "van", "bin")
 _BETWEEN_NAMES = (" ", ",", ", ", "-", "^", "_")
 _NAME_PART = re.compile(rf"[^\W\d_{HAN}]+|[{HAN}○◯●*]+")
 _DOUBLE_SURNAME = re.compile(
@@ -36,7 +37,8 @@ class Repeats:
     def add(self, value: str, kind: str, source: int, score: float = 1.0) -> None:
         """`value` is folded."""
         for each in (value, *name_parts(value)) if kind == "PERSON" else (value,):
-            if each.casefold() not in words("not-names"):
+            is_a_short_name = source == GIVEN and each.casefold() in _PARTICLES_OR_NAMES and not each.islower()
+            if is_a_short_name or each.casefold() not in words("not-names"):
                 self._phrases.add(each, _Sought(kind, source, score, each))
 
     def find(self, text: str, hints: Container[int] | None) -> Iterator[Finding]:
@@ -88,9 +90,10 @@ def _is_the_same(text: str, start: int, end: int, sought: _Sought, *, is_tagged:
     is_function_word = found.lower() in words("function-words")
     if not (is_function_word or found.lower() in words("everyday")):
         return len(found) > 2 or found == sought.written or found.istitle()
+    is_inside = found.istitle() and bool(_INSIDE_A_SENTENCE.search(text[max(start - 3, 0) : start]))
+    is_subject = sought.kind == "PERSON" and bool(_SUBJECT_OF.match(text, end))
     if is_function_word:
-        return False
-    is_set_off = found.istitle() and (
-        sought.source == GIVEN or not is_tagged or _INSIDE_A_SENTENCE.search(text[max(start - 3, 0) : start])
-    )
-    return bool(is_set_off or (sought.kind == "PERSON" and _SUBJECT_OF.match(text, end)))
+        return sought.source == GIVEN and (is_inside or (is_subject and found.lower() not in ("he", "she", "it")))
+    if sought.source == GIVEN and not is_tagged and (found.isupper() or found == sought.written):
+        return True  # with no tagger to ask, a known value must not rest on a guess
+    return is_inside or is_subject or (found.istitle() and (sought.source == GIVEN or not is_tagged))

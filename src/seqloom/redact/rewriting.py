@@ -63,6 +63,12 @@ def restored(container: Container, vault: "Vault") -> Iterator[Record]:
         yield record
 
 
+def was_read_so(container: Container, vault: "Vault") -> bool:
+    """Whether its first text lies in the vault just as this way of reading gives it."""
+    first = next((record for record in container.read() if record.cells), None)
+    return first is None or all(vault.holds(_row(first, column)) for column in first.cells)
+
+
 def _row(record: Record, column: str) -> list[Any]:
     """A cell's place in its redacted row. This is part of the vault's format."""
     return [column, [cell.text for cell in record.cells.values()], record.rest]

@@ -10,7 +10,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,32 +28,47 @@ _TABLES = """
     CREATE TABLE entries (row BLOB, nth INTEGER, text BLOB, original BLOB, sealed BLOB, PRIMARY KEY (row, nth));
     CREATE INDEX by_text ON entries (text, original);
 """
+_Flags = dict[str, Any]
 _AMBIGUOUS = "Restore the file as `redact` wrote it, with all its rows and columns."
 
 
 class Vault:
-    def __init__(self, database: sqlite3.Connection, path: Path, key: bytes, *, may_create: bool) -> None:
+    def __init__(self, database: sqlite3.Connection, path: Path, key: bytes, *, is_new: bool) -> None:
         self._database, self._path = database, path
-        is_new = may_create and not database.execute("SELECT 1 FROM sqlite_master").fetchone()
         about: dict[str, Any] = (
             {"format": FORMAT, "salt": os.urandom(16)} if is_new else dict(database.execute("SELECT * FROM about"))
         )
         if about.get("format") != FORMAT:
             raise InputError(f"{path}: this vault is from a newer seqloom, or is none. Upgrade seqloom.")
-        keys = stretched(key, about["salt"])
-        self._cipher, self._digest_key = AESGCM(keys[:32]), keys[32:]
+        try:
+            keys = stretched(key, about["salt"])
+            self._cipher, self._digest_key = AESGCM(keys[:32]), keys[32:]
+            is_its_key = is_new or hmac.compare_digest(about["check"], self._digest("check"))
+            self._last: dict[str, _Flags] = dict(json.loads(about.get("reading", "{}")))
+            self._earlier: list[tuple[str, _Flags]] = [(a, dict(b)) for a, b in json.loads(about.get("earlier", "[]"))]
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: this vault is damaged. Use a copy of it.") from error
+        if not is_its_key:
+            raise InputError(f"{path}: this is not the key that the vault was made with. Give that key.")
         if is_new:
             database.executescript(_TABLES)
             database.executemany("INSERT INTO about VALUES (?, ?)", [*about.items(), ("check", self._digest("check"))])
             self.commit()
-        elif not hmac.compare_digest(about["check"], self._digest("check")):
-            raise InputError(f"{path}: this is not the key that the vault was made with. Give that key.")
-        self.reading: dict[str, Any] = json.loads(about.get("reading", "{}"))
-        """For each ending of a name, the flags that the last such file was read with."""
         database.execute("CREATE TEMP TABLE met (row BLOB PRIMARY KEY, times INTEGER, place TEXT) WITHOUT ROWID")
 
-    def remember_reading(self, suffix: str, flags: dict[str, Any]) -> None:
-        self._database.execute("REPLACE INTO about VALUES ('reading', ?)", [json.dumps(self.reading | {suffix: flags})])
+    def readings(self, suffix: str) -> list[_Flags]:
+        """The flags that files with this ending were read with, the latest first."""
+        return [self._last.get(suffix, {}), *(flags for ending, flags in self._earlier if ending == suffix)]
+
+    def remember_reading(self, suffix: str, flags: _Flags) -> None:
+        earlier = [(suffix, self._last.get(suffix, flags)), *self._earlier]
+        self._earlier = [each for each in earlier if each != (suffix, flags)]
+        self._last[suffix] = flags
+        rows = [("reading", json.dumps(self._last)), ("earlier", json.dumps(self._earlier))]
+        self._database.executemany("REPLACE INTO about VALUES (?, ?)", rows)
+
+    def holds(self, row: Any) -> bool:
+        return bool(self._one("SELECT 1 FROM entries WHERE row = ?", self._digest("row", row)))
 
     def put(self, place: str, row: Any, redacted: str, original: Any) -> None:
         key, nth = self._meet(place, row)
@@ -86,7 +101,7 @@ class Vault:
         key, nth, sealed = entry
         try:
             packed = self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], text + key + nth.to_bytes(8))
-        except (InvalidTag, ValueError) as error:
+        except (InvalidTag, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{self._path}: the entry for {place} is damaged. Use a copy of the vault.") from error
         return json.loads(zlib.decompress(packed))
 
@@ -119,28 +134,44 @@ class Vault:
 
 @contextmanager
 def open_vault(path: Path, key: bytes, *, to_write: bool) -> Iterator[Vault]:
-    """Writing adds to a vault that is there. A new one goes again if the work fails before any entry is safe."""
-    is_new = not path.exists()
-    if is_new and not to_write:
-        raise InputError(f"{path}: there is no such vault. Name the file that `redact --vault` wrote.")
-    if is_new:
+    """Writing adds to a vault that is there, and keeps every other command out of it until the work has ended."""
+    if not path.exists():
+        if not to_write:
+            raise InputError(f"{path}: there is no such vault. Name the file that `redact --vault` wrote.")
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)  # SQLite gives its journal the same mode
     try:
-        with closing(sqlite3.connect(path, timeout=10)) as database:
+        with closing(sqlite3.connect(path, timeout=1)) as database:
             database.execute("PRAGMA synchronous = EXTRA")
+            if to_write:  # in this order, or two that start together would each keep the other out
+                database.executescript("BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; COMMIT;")
+            is_new = to_write and not database.execute("SELECT 1 FROM sqlite_master").fetchone()
             try:
-                yield Vault(database, path, key, may_create=to_write)
+                yield Vault(database, path, key, is_new=is_new)
             except BaseException:
                 if is_new:
-                    database.rollback()
-                    if not database.execute("SELECT 1 FROM entries LIMIT 1").fetchone():
-                        database.close()
-                        path.unlink()
+                    _remove_if_empty(database, path)
                 raise
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise InputError(f"{path}: another command is using this vault. Wait for it to end.") from error
         raise InputError(
-            f"{path}: cannot use this as a vault ({error}). Check the path and the free space, and that no other "
-            "command is writing it."
+            f"{path}: cannot use this as a vault ({error}). Check the path and the free space, or use a copy of it."
         ) from error
+
+
+def _remove_if_empty(database: sqlite3.Connection, path: Path) -> None:
+    """While it is still locked, so that it cannot have become another job's."""
+    database.rollback()
+    if (
+        database.execute("SELECT 1 FROM sqlite_master").fetchone()
+        and database.execute("SELECT 1 FROM entries").fetchone()
+    ):
+        return
+    try:
+        path.unlink()
+    except PermissionError:  # Windows removes no file that is open, here or in another job
+        database.close()
+        with suppress(PermissionError):
+            path.unlink()
