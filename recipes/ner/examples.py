@@ -6,12 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 from recipes.ner import corpora
-from recipes.ner.clinical import SOURCES, documents, table
+from recipes.ner.clinical import SOURCES, documents
 from recipes.ner.grammar import Grammar
 from recipes.ner.labelling import Labeller
-from recipes.ner.lists import Lists, converter, split_of, wikipedia_words
+from recipes.ner.lists import Lists, converter, split_of
 from recipes.ner.markup import Row, read_notes, spliced
 from recipes.ner.planting import planted, written_notes
+from recipes.ner.swapping import Swapper
 from recipes.ner.variety import clipped, generated, laid_out, name_like, renamed, restyled
 
 _GENERATED, _GENERATED_FOR_DEV, _REHEARSED = 180_000, 2000, 2000
@@ -29,8 +30,9 @@ _READINGS = {
     "tw-fda-indications": 1, "tw-nhi-payment-rules": 0.4,
 }  # fmt: skip
 _ROUNDS = 2
-_WRITTEN_READINGS = 12
+_WRITTEN_READINGS = 14
 _CLIPPED = 0.16
+_SWAPPED, _SWAPPED_IN_NOTES = 0.2, 0.55
 
 
 def training(folder: Path, by_teachers: list[Row]) -> list[Row]:
@@ -77,23 +79,22 @@ def rehearsal(folder: Path) -> list[Row]:
 
 
 def _medical(folder: Path, grammar: Grammar) -> Iterator[Row]:
-    chance, labeller, common = grammar.random, Labeller(folder), wikipedia_words(folder)
-    drugs = frozenset(
-        row["drug_name"].lower() for row in table(folder, "us-drugs-fda") if not common[row["drug_name"].lower()]
-    )
+    chance, labeller, swapped = grammar.random, Labeller(folder), Swapper(folder, grammar)
 
-    def varied(row: Row, language: str) -> Row:
-        row = planted(row, language, grammar, drugs)
+    def varied(row: Row, language: str, share: float) -> Row:
+        row = swapped(planted(row, language, grammar), share)
         return clipped(row, chance) if language == "en" and chance.random() < _CLIPPED else row
 
     for name, readings in _READINGS.items():
         for document in documents(folder, name, "train"):
             if times := int(readings + chance.random()):
                 for passage in labeller.passages(name, document, chance):
-                    yield from (varied(renamed(passage, grammar), SOURCES[name].language) for _ in range(times))
+                    yield from (
+                        varied(renamed(passage, grammar), SOURCES[name].language, _SWAPPED) for _ in range(times)
+                    )
     for _ in range(_WRITTEN_READINGS):
         for language in ("en", "cn", "tw"):
-            yield from (varied(row, language) for row in written_notes(language, grammar))
+            yield from (varied(row, language, _SWAPPED_IN_NOTES) for row in written_notes(language, grammar))
 
 
 class HeldOut:

@@ -92,14 +92,6 @@ _ENGLISH = [
         0.2,
         "{on |on |in |}{date}",
     ),
-    # These name nobody, and teach that a strange word is often an abbreviation or an eponym.
-    (r"(?<=[a-z.,] )[A-Z]{3,5}(?=[ .,][a-z ])", 0.15, "{{^3}|{^4}|{listed_abbreviation}}"),
-    (
-        r"(?<=[a-z,] )[A-Z][a-z]{3,}(?=(?:['’]s)? (?:disease|syndrome|sign|test|scale|score|catheter|procedure|"
-        r"fracture|stain|classification|criteria))",
-        0.3,
-        "{last_name}",
-    ),
     (r"(?<= )today\b", 0.05, "{on {date}|@, {date},|{date}|at {time}}"),
 ]
 _EDGE = r"(?:^|(?<=[，。；：、？！,;:\s)）]))"
@@ -143,16 +135,12 @@ _PLACES = {
     language: [(re.compile(pattern), chance, line) for pattern, chance, line in places]
     for language, places in (("en", _ENGLISH), ("cn", _CHINESE), ("tw", _CHINESE))
 }
-_WORD = re.compile(r"\b[A-Za-z]{5,}\b")
-_DRUGS_SWAPPED = 0.25
 
 
-def planted(row: Row, language: str, grammar: Grammar, drugs: frozenset[str]) -> Row:
-    """Some drugs give way to others too, so that a strange word is not always a name."""
+def planted(row: Row, language: str, grammar: Grammar) -> Row:
     chance, text = grammar.random, row["text"]
     changes: list[tuple[int, int, Row]] = []
     found = [(each, share, line) for pattern, share, line in _PLACES[language] for each in pattern.finditer(text)]
-    found += [(each, _DRUGS_SWAPPED, "{en.drug}") for each in _WORD.finditer(text) if each[0].lower() in drugs]
     for each, share, line in found:
         start, end = each.span()
         if chance.random() < share and is_free(row, start, end) and all(end < a or b < start for a, b, _ in changes):

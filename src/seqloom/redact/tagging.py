@@ -141,19 +141,17 @@ def _suspects(tokens: Occurrences, at: Indices, chance: Floats, threshold: float
     is_sure = chance >= threshold
     doubtful = np.flatnonzero(~is_sure & (chance >= _BESIDE_A_WORD * threshold))
     suspect = is_sure.copy()
-    suspect[doubtful] = [
-        share >= _BESIDE * threshold
-        if is_chinese(word)
-        else word.isalpha() and (word.istitle() or word.lower() not in words("function-words"))
-        for word, share in zip(
-            (tokens.forms[form] for form in tokens.form_at[at[doubtful]].tolist()),
-            chance[doubtful].tolist(),
-            strict=True,
-        )
-    ]
+    forms = (tokens.forms[form] for form in tokens.form_at[at[doubtful]].tolist())
+    suspect[doubtful] = list(map(_may_run_on, forms, (chance[doubtful] / threshold).tolist()))
     run_at = np.cumsum(_starts_a_run(tokens, at[suspect]))
     suspect[suspect] = np.isin(run_at, run_at[is_sure[suspect]])
     return suspect
+
+
+def _may_run_on(word: str, share_of_threshold: float) -> bool:
+    if is_chinese(word):
+        return share_of_threshold >= _BESIDE
+    return word.isalpha() and (word.istitle() or word.lower() not in words("function-words"))
 
 
 def _whole_word(text: str, start: int, end: int) -> tuple[int, int]:

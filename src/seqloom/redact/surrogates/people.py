@@ -79,20 +79,21 @@ class People:
         text, first, last = found[0].string, named[0], named[-1]
         if parting := re.search("[,^]", text[: last.start()]):
             return [word.start() < parting.start() for word in found]
-        leads = (first[0].isupper() and len(first[0]) > 2 and last[0].istitle()) or (
-            _SURNAMES_THAT_LEAD.fullmatch(first[0]) and not _SURNAMES_THAT_LEAD.fullmatch(last[0])
-        )
-        if leads or (_is_initials(last, found) and not _is_a_first_name(first[0])):
+        is_set_off = first[0].isupper() and len(first[0]) > 2 and last[0].istitle()
+        ends_in_a_surname = _SURNAMES_THAT_LEAD.fullmatch(last[0]) or last[0].title() in words("last-names")
+        leads = _SURNAMES_THAT_LEAD.fullmatch(first[0]) and not ends_in_a_surname
+        if is_set_off or leads or (_is_initials(last, found) and not _is_a_first_name(first[0])):
             return [word is first for word in found]
+
+        def is_joined(left: re.Match[str], right: re.Match[str]) -> bool:
+            return " " not in text[left.end() : right.start()]
+
         # Both halves of a double-barrelled name are surnames, and so is a middle word that is no first name.
         return [
             word is last
             or (
                 word is not first
-                and (
-                    " " not in text[word.end() : last.start()]
-                    or (" " in text[first.end() : word.start()] and not _is_a_first_name(word[0]))
-                )
+                and (is_joined(word, last) or not (is_joined(first, word) or _is_a_first_name(word[0])))
             )
             for word in found
         ]
