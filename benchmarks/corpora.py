@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from nltk.tokenize.treebank import TreebankWordDetokenizer
 
-from benchmarks.prose import UNLABELLED
-from seqloom.data.corpus import load_corpus
+from recipes.prose import UNLABELLED
 from seqloom.data.example import Example, Span
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
+from seqloom.io.reading import Reading
 from seqloom.text.tokens import locate_words
 
 TAGGING = {

@@ -8,17 +8,17 @@ import torch
 
 from benchmarks.bench import Bench, Trained
 from benchmarks.page import Table, spread
-from seqloom.data.corpus import load_corpus
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
+from seqloom.io.reading import Reading
 from seqloom.nn.encoders import ENCODERS
 from seqloom.training.checkpoint import Checkpoint
-from seqloom.training.classification import Classification
-from seqloom.training.language import LanguageModelling
 from seqloom.training.loop import Loop
 from seqloom.training.progress import Silence
 from seqloom.training.run import torch_scope
 from seqloom.training.settings import Settings
-from seqloom.training.tagging import Tagging
+from seqloom.training.tasks.classification import Classification
+from seqloom.training.tasks.language import LanguageModelling
+from seqloom.training.tasks.tagging import Tagging
 
 _CORPORA = ("conll2003", "sst2", "tinyshakespeare")
 _LARGE_BATCH = 8192

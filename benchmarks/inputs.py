@@ -10,7 +10,8 @@ from benchmarks.page import Table
 from seqloom.data.conversion import WRITERS
 from seqloom.data.corpus import Corpus, Part
 from seqloom.data.example import Example
-from seqloom.data.writers.tables import Sheet, is_table, write_table
+from seqloom.data.records.tables import Sheet
+from seqloom.data.writing import is_table, write_table
 
 _CORPUS = "conll2003"
 _TEXTS = 20_000

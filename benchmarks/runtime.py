@@ -14,8 +14,9 @@ from benchmarks.corpora import as_raw_text
 from benchmarks.page import Table
 from benchmarks.peers import spacy_ner
 from seqloom.data import example
-from seqloom.data.writers.output import json_line
-from seqloom.runtime import chunks, consistency, lookup, session, spans
+from seqloom.io.output import json_line
+from seqloom.runtime import chunks, graph, lookup
+from seqloom.runtime.decoding import consistency, spans
 
 _CORPUS = "conll2003"
 _PRESETS = {"`balanced`": {}, "`fast`": {"preset": "fast"}}
@@ -37,9 +38,9 @@ _STAGES = {
     "Reading rows": [chunks.chunked],
     "Tokenizing": [example.read_tokens],
     "Features and vectors of new tokens": [lookup.Lookup.static],
-    "Features in context, and gathering vectors": [lookup.Lookup.embed, lookup._gather],
-    "The network": [session.Graph.__call__],
-    "Votes across the document, and decoding": [consistency.with_votes, spans.SpanFinder._best_path],
+    "Features in context, and gathering vectors": [lookup.Lookup.embed, lookup.gather],
+    "The network": [graph.Graph.__call__],
+    "Votes across the document, and decoding": [consistency.with_votes, spans.SpanFinder.best_path],
     "Writing JSON": [_write],
 }
 

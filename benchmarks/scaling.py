@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seqloom.runtime.session import Graph
+from seqloom.runtime.graph import Graph
 
 _LENGTHS = (256, 1024, 4096, 16384)
 _WIDTH = 128
@@ -28,7 +28,7 @@ def scaling(bench) -> list[list[str]]:
 
     from seqloom.nn import ENCODERS
     from seqloom.training.export import export_graph
-    from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan
+    from seqloom.training.tasks.task import EXAMPLE_SHAPE, GraphPlan
 
     table = [["Encoder", *(f"{length:,} tokens" for length in _LENGTHS), "Time a token, longest against shortest"]]
     for name, options in _SHAPES:

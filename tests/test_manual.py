@@ -32,7 +32,7 @@ def commands_in(page):
 def workplace(tmp_path, monkeypatch, tagger, classifier):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("seqloom.training.loop.LEAST_STEPS", 8)
-    monkeypatch.setattr("seqloom.training.labelled._LEAST_TAUGHT_BATCHES", 8)
+    monkeypatch.setattr("seqloom.training.tasks.labelled._LEAST_TAUGHT_BATCHES", 8)
     entities, classes = samples.entity_rows(60), samples.class_rows(60)
     samples.write_rows(Path("labelled.jsonl"), entities)
     shutil.copy(ROOT / "examples/travel.jsonl", "notes.jsonl")

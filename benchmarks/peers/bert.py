@@ -6,8 +6,8 @@ import torch
 
 from seqloom.data.example import Example, Span
 from seqloom.text.tagset import TagSet
+from seqloom.training.distillation.ensemble import spans_of
 from seqloom.training.distillation.hub import HubTagger
-from seqloom.training.distillation.panel import spans_of
 from seqloom.training.distillation.transformer import Transformer
 
 

@@ -13,9 +13,9 @@ from recipes.ner import corpora, examples
 from recipes.ner.lexicon import write_lexicon
 from recipes.ner.markup import Row
 from recipes.ner.teachers import TEACHERS, taught
+from seqloom.parallel.threads import usable_threads
 from seqloom.runtime.folder import BUILT_IN
-from seqloom.runtime.session import usable_threads
-from seqloom.training.remembering import rehearsal_file
+from seqloom.training.warm_start.replay import replay_file
 
 _SETTINGS = Path(__file__).with_name("settings.toml")
 
@@ -43,7 +43,7 @@ def main() -> None:
     write_lexicon(folder, work / "lexicon.txt")
     vectors = f"{tomllib.loads(_SETTINGS.read_text(encoding='utf-8'))['vectors']},{work / 'lexicon.txt'}"
     seqloom.train("tag", train, dev=dev, config=_SETTINGS, vectors=vectors, device=device, out=out, overwrite=True)
-    _write(rehearsal_file(out), examples.rehearsal(folder))
+    _write(replay_file(out), examples.rehearsal(folder))
 
 
 if __name__ == "__main__":

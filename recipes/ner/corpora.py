@@ -7,11 +7,11 @@ from pathlib import Path
 from nltk.tokenize.treebank import TreebankWordDetokenizer
 
 from recipes.ner.markup import Row
-from seqloom.data.corpus import load_corpus
 from seqloom.data.example import Example
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
+from seqloom.io.reading import Reading
+from seqloom.redact.detect.patterns.dates import find_dates
 from seqloom.redact.folding import fold
-from seqloom.redact.patterns.dates import find_dates
 from seqloom.text.tokens import locate_words
 
 TRAIN = [

@@ -15,8 +15,8 @@ from recipes.ner import lookalikes
 from recipes.ner.clinical import SOURCES, table
 from recipes.ner.lists import converter, wikipedia_words
 from recipes.ner.markup import Row
+from seqloom.redact.detect.patterns.dates import find_dates
 from seqloom.redact.folding import fold, words
-from seqloom.redact.patterns.dates import find_dates
 
 _Mark = tuple[int, int, str | None]
 """With no label, it is a doubt."""

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from opencc import OpenCC
 
-from benchmarks import prose
+from recipes import prose
 from recipes.ner.clinical import table
 from recipes.ner.lookalikes import chinese_dictionary
 

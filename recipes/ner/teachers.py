@@ -4,16 +4,16 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import prose
-from seqloom.data.corpus import load_corpus
+from recipes import prose
 from seqloom.data.example import Example
-from seqloom.data.reading import Reading
-from seqloom.training.distillation.course import Course
-from seqloom.training.distillation.teaching import plan_teaching
+from seqloom.data.loading import load_corpus
+from seqloom.io.reading import Reading
+from seqloom.training.distillation.distiller import Distiller
+from seqloom.training.distillation.plan import plan_distillation
 from seqloom.training.progress import Reporter
 from seqloom.training.run import choose_device
 from seqloom.training.settings import Settings
-from seqloom.training.tagging import Tagging
+from seqloom.training.tasks.tagging import Tagging
 
 # The corpus that fits the teacher or picks its texts, the teacher, its other labels, its text, and its minutes.
 TEACHERS = {
@@ -27,8 +27,10 @@ def taught(language: str, corpora: Path, *, threads: int, device: str) -> list[E
     reading = Reading(relabel={"OTH": "", "O": ""})
     train, dev = (load_corpus(corpora / name / f"{split}.iob2", reading, "tag") for split in ("train", "dev"))
     torch.set_num_threads(threads)
-    course = Course(
-        teaching=plan_teaching("tag", name, teacher, [{"text": each} for each in text(corpora)], labels, minutes),
+    distiller = Distiller(
+        distillation=plan_distillation(
+            "tag", name, teacher, [{"text": each} for each in text(corpora)], labels, minutes
+        ),
         kind=Tagging,
         settings=Settings.for_task("tag", {}),
         init=None,
@@ -37,4 +39,4 @@ def taught(language: str, corpora: Path, *, threads: int, device: str) -> list[E
         device=choose_device(device),
         reporter=Reporter(quiet=False),
     )
-    return [example for example in course.prepare(train, dev).train.examples if example.soft is not None]
+    return [example for example in distiller.prepare(train, dev).train.examples if example.soft is not None]

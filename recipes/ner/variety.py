@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from recipes.ner.grammar import Grammar
 from recipes.ner.lists import converter
 from recipes.ner.markup import Row, is_free, spliced, unmarked
-from seqloom.redact.layout import Layout
+from seqloom.redact.detect.layout import Layout
 
 SHARES = {
     "en": {"note": 9, "question": 8, "dialogue": 6, "everyday": 19, "markup": 3, "addresses": 5, "terms": 9},

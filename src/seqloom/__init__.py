@@ -5,26 +5,35 @@ interface. Every other module may change.
 """
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from seqloom.api import load, train
-from seqloom.data.metrics import Evaluation, LabelScore
+from seqloom.api.data import check, convert, learn_vectors
+from seqloom.api.predicting import embed_file, predict_file
+from seqloom.api.reports import compare, explain, tour
+from seqloom.api.summary import Summary
+from seqloom.api.training import quantize, train
 from seqloom.errors import InputError, MissingExtraError, TrainingWarning
+from seqloom.evaluation.metrics import Evaluation, LabelScore
+from seqloom.reports.check import Checked
+from seqloom.runtime.generation.streams import TextStream
+from seqloom.runtime.loading import load
 from seqloom.runtime.model import Model
 from seqloom.runtime.results import Classified, Embedded, Likelihood, MultiLabelled, Pooled, ScoredSpan, Tagged
-from seqloom.runtime.streams import TextStream
-from seqloom.studies import compare, explain, tour
 from seqloom.version import __version__
 
 if TYPE_CHECKING:
-    from seqloom.redact.auditing import Audit
-    from seqloom.redact.redactor import Redacted, Redactor
+    from seqloom.api.redacting import Redactor, restore
+    from seqloom.redact.audit import Audit
+    from seqloom.redact.pipeline import Redacted
+    from seqloom.service.serving import serve
 
 # ONNX Runtime reports to its maker unless this is set when it starts. Nothing above has imported it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "Audit",
+    "Checked",
     "Classified",
     "Embedded",
     "Evaluation",
@@ -38,22 +47,30 @@ __all__ = [
     "Redacted",
     "Redactor",
     "ScoredSpan",
+    "Summary",
     "Tagged",
     "TextStream",
     "TrainingWarning",
     "__version__",
+    "check",
     "compare",
+    "convert",
+    "embed_file",
     "explain",
+    "learn_vectors",
     "load",
+    "predict_file",
+    "quantize",
+    "restore",
+    "serve",
     "tour",
     "train",
 ]
+_LATE = dict.fromkeys(("Audit", "Redacted", "Redactor", "restore"), "api.redacting") | {"serve": "service.serving"}
 
 
 def __getattr__(name: str) -> Any:
     """Compiling the redactor's patterns would delay every other use."""
-    if name not in ("Audit", "Redacted", "Redactor"):
+    if name not in _LATE:
         raise AttributeError(f"module 'seqloom' has no attribute '{name}'")
-    from seqloom.redact import redactor
-
-    return getattr(redactor, name)
+    return getattr(import_module(f"seqloom.{_LATE[name]}"), name)

@@ -1,5 +1,6 @@
 """Errors that the user can mend. Each message says where, what, and what to do next."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,10 +12,37 @@ TASKS = ("tag", "classify", "lm")
 CONFIDENTIAL = ContextVar("confidential", default=False)
 """While this is set, no message may quote a file's contents."""
 WITHHELD = "[withheld]"
+IN_COMMAND = ContextVar("in_command", default=False)
+"""Set by the `seqloom` command. Otherwise, a program is calling."""
+
+_FLAG = re.compile(
+    r"""(?<!\w)'[^']*'(?!\w) | `[^`]*`  # the user's own text, and whole commands, stay as they are
+    | (?<![^\s(]) --(?: set[ ](?P<setting> \w+=[\w.-]*\w )
+                     | (?P<name> [a-z][a-z0-9-]*\b ) (?![./]\w)
+                       (?: [ ](?P<value> research|none|cpu|cuda|lines|utf-[\w-]+ )\b )? )""",
+    re.VERBOSE,
+)
+_ARGUMENTS = {"no-builtin": "builtin=False", "teacher-label": "teacher_labels", "json": "to_dict()"} | {
+    name: f"{name}=True" for name in ("overwrite", "resume", "findings", "pooled")
+}
+
+
+def worded(message: str) -> str:
+    """Messages are written with flags, such as --text-column. A program is told of the arguments that they become."""
+
+    def argument(found: re.Match[str]) -> str:
+        if not (name := found["name"]):
+            return f"`{found['setting']}`" if found["setting"] else found[0]
+        return f"`{_ARGUMENTS.get(name, name.replace('-', '_'))}{f'={value!r}' if (value := found['value']) else ''}`"
+
+    return message if IN_COMMAND.get() else _FLAG.sub(argument, message)
 
 
 class InputError(ValueError):
     """A file, a setting or a model is not usable as given. The command line exits with status 2."""
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 class MissingExtraError(InputError, ImportError):
@@ -83,3 +111,19 @@ def writing(path: Path | str) -> Iterator[None]:
             f"{path}: cannot write: {error.strerror or error}. "
             "Free some space or choose a place that you can write to, then run again."
         ) from error
+
+
+@contextmanager
+def confidential() -> Iterator[None]:
+    """No identifier may reach a message. Ours quote no text in here, and of any other only the type gets out."""
+    token = CONFIDENTIAL.set(True)
+    try:
+        yield
+    except (InputError, OSError) as error:
+        error.__cause__, error.__suppress_context__ = None, True
+        raise
+    except Exception as error:
+        withheld = RuntimeError(f"{type(error).__name__}, whose message is withheld in case it quotes a text.")
+        raise withheld.with_traceback(error.__traceback__) from None
+    finally:
+        CONFIDENTIAL.reset(token)

@@ -1,7 +1,7 @@
 import pytest
 
-from seqloom.data.corpus import load_corpus
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
+from seqloom.io.reading import Reading
 
 
 @pytest.fixture

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqloom.checking import check
-from seqloom.data.reading import Reading
+from seqloom.io.reading import Reading
+from seqloom.reports.check import survey
 from seqloom.text.schemes import illegal_tags, recognise_scheme
 
 
 def cases(task, data, dev=None, **reading):
-    findings = check(task, data, dev, Reading(**reading), vectors=None)["findings"]
+    findings = survey(task, data, dev, Reading(**reading), vectors=None)["findings"]
     return {each["kind"]: [(case["place"], case["text"]) for case in each["cases"]] for each in findings}
 
 
@@ -83,7 +83,7 @@ def test_clean_data_has_no_findings():
 
 
 def test_counts_and_lengths():
-    report = check(
+    report = survey(
         "classify", labelled(*(("a " * n, "xxy"[n % 3]) for n in range(1, 101))), None, Reading(), vectors=None
     )
     assert report["labels"] == {"x": 67, "y": 33}
@@ -99,9 +99,9 @@ def test_plain_text():
 
 
 def test_vector_coverage(vectors_folder):
-    report = check(
+    report = survey(
         "classify", labelled(("we saw Oslo, 42", "a"), ("台", "b")), None, Reading(), vectors=str(vectors_folder)
     )
     assert report["vectors"] == {"sources": ["tiny-bert"], "coverage": 0.75, "unknown": {"saw": 1}}
-    report = check("classify", labelled(("we saw it", "a")), None, Reading(), vectors=str(vectors_folder))
+    report = survey("classify", labelled(("we saw it", "a")), None, Reading(), vectors=str(vectors_folder))
     assert (report["vectors"]["coverage"], report["findings"][0]["kind"]) == (1 / 3, "little_coverage")

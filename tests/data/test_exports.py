@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from seqloom import InputError
-from seqloom.data.corpus import load_corpus
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
 from seqloom.data.sources import read_file
+from seqloom.io.reading import Reading
 from tests.samples import classes, found, marked
 
 TEXT = "😀 in New York"
@@ -111,7 +111,7 @@ def test_label_studio_with_two_questions(read):
     results = [annotation({"choices": [name.upper()]}, kind="choices", name=name)["result"][0] for name in "ab"]
     content = json.dumps([{"data": {"text": "x"}, "annotations": [{"result": results}]}])
     assert classes(read("a.json", content, "classify", label_column="b")) == [("x", "B")]
-    with pytest.raises(InputError, match=r"several questions.*--label-column"):
+    with pytest.raises(InputError, match=r"several questions.*`label_column`"):
         read("a.json", content, "classify")
 
 

@@ -2,14 +2,19 @@ import gzip
 import json
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import pyarrow.parquet
 import pytest
+from openpyxl import Workbook
+from openpyxl.cell import Cell, MergedCell
+from openpyxl.styles import Font
+from openpyxl.worksheet.cell_range import MultiCellRange
 
 import seqloom
-from seqloom import InputError
-from seqloom.data.corpus import load_corpus
-from seqloom.data.limits import DEEPEST_JSON, FREE_EXPANSION, LONGEST_LABEL, LONGEST_RECORD
-from seqloom.data.reading import Reading
+from seqloom import InputError, Redactor
+from seqloom.data.loading import load_corpus
 from seqloom.data.sources import read_file
+from seqloom.io.limits import DEEPEST_JSON, FREE_EXPANSION, LONGEST_LABEL, LONGEST_RECORD
+from seqloom.io.reading import Reading
 from tests import samples
 
 
@@ -71,3 +76,36 @@ def test_a_text_to_train_a_classifier_on_has_a_limit():
         seqloom.train("classify", rows, **samples.QUICK)
     model = seqloom.train("classify", rows, dev=rows, truncate=100, **samples.QUICK | {"epochs": 1})
     assert "dropped 199,901 tokens" in model.info()["training"]["warnings"][0]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_dictionary_counts_as_what_it_unpacks_to(tmp_path, nested):
+    repeated = pyarrow.DictionaryArray.from_arrays([0] * 3000, ["x" * 100_000])
+    other = pyarrow.ListArray.from_arrays(range(3001), repeated) if nested else repeated
+    table = pyarrow.table({"text": ["a"] * 3000, "label": ["b"] * 3000, "other": other})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet", store_schema=False)
+    with pytest.raises(InputError, match="unpacks to over"):
+        next(read_file(tmp_path / "a.parquet", Reading()))
+
+
+def test_far_formatting_and_a_merged_column_make_no_cells(tmp_path, monkeypatch):
+    book = Workbook()
+    for row in (["text", "ward"], *[["Call 0912345678", None]] * 20):
+        book.active.append(row)
+    book.active["XFD1"].font = Font(bold=True)
+    book.active.merged_cells = MultiCellRange("B2:B1048576")
+    book.save(tmp_path / "a.xlsx")
+    made = []
+    for kind in (Cell, MergedCell):
+        monkeypatch.setattr(kind, "__init__", lambda *a, own=kind.__init__, **k: own(*a, **k) or made.append(1))
+    with pytest.warns(UserWarning, match="Not scanned"):
+        Redactor(builtin=False).redact_file(tmp_path / "a.xlsx", out=tmp_path / "b.xlsx")
+    assert len(made) < 100
+    with ZipFile(tmp_path / "b.xlsx") as saved:
+        assert b'ref="B2:B1048576"' in saved.read("xl/worksheets/sheet1.xml")
+    assert {each.text for each in read_file(tmp_path / "b.xlsx", Reading())} == {"Call [PHONE_1]"}
+
+
+def test_a_deep_json_list_is_refused_at_once(read):
+    with pytest.raises(InputError, match="nested deeper"):
+        read("a.json", "[" * 1_000_000, "classify")

@@ -2,12 +2,12 @@
 
 import pytest
 
-from seqloom.checking import check
-from seqloom.data.reading import Reading
+from seqloom.io.reading import Reading
+from seqloom.reports.check import survey
 
 
 def report_on(folder, task, file, dev=None, **reading):
-    report = check(task, folder / file, dev and folder / dev, Reading(**reading), vectors=None)
+    report = survey(task, folder / file, dev and folder / dev, Reading(**reading), vectors=None)
     return report | {"found": {finding["kind"]: finding["count"] for finding in report["findings"]}}
 
 

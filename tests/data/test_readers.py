@@ -1,7 +1,6 @@
 import gzip
 import json
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -9,10 +8,10 @@ from hypothesis import strategies as st
 
 from seqloom import InputError
 from seqloom.data.corpus import labels_of
-from seqloom.data.files import DataFile
-from seqloom.data.formats.json_values import read_values
-from seqloom.data.reading import Reading
+from seqloom.data.records.json_values import read_values
 from seqloom.data.sources import read_file
+from seqloom.io.files import DataFile
+from seqloom.io.reading import Reading
 from tests.samples import classes, marked
 
 COLUMNS = "Ada B-PER\nReyes I-PER\nsaw O\n#oslo B-LOC\n\n# O\n台北 B-LOC\n"
@@ -110,8 +109,7 @@ def test_a_json_list_is_the_same_however_it_arrives(texts, indent, size):
     content = json.dumps(rows, indent=indent)
     file = DataFile(Path("a.json"), Reading())
     file._rest = (content[start : start + size] for start in range(0, len(content), size))
-    with patch("seqloom.data.formats.json_values._LEAST_READ", 1):
-        assert [row for _, row in read_values(file)] == rows
+    assert [row for _, row in read_values(file)] == rows
 
 
 def test_numbers_and_truths_are_labels_too(read):
@@ -155,9 +153,9 @@ def test_every_line_is_a_text_to_predict_on(tmp_path):
         ("a.jsonl", '{"text": "a", "label": "x"}\n{"text": ', "classify", r"a\.jsonl:2: not valid JSON"),
         ("a.json", '[["a", "x"]]', "classify", "item 1: found list, expected an object"),
         ("a.json", '[{"text": "a", "label": "x"},\n{"text": oops}]', "classify", r"a\.json:2: not valid JSON"),
-        ("a.json", '[{"text": "a", "label": "x"}', "classify", "a comma or ] must follow item 1"),
+        ("a.json", '[{"text": "a", "label": "x"}', "classify", "a.json:1: not valid JSON.*cut short"),
         ("a.jsonl", '{"text": {}, "label": "x"}', "classify", "'text' holds dict"),
-        ("a.jsonl", '{"tokens": ["a"], "ner_tags": [0]}', "tag", "the tags are numbers.*--label-names"),
+        ("a.jsonl", '{"tokens": ["a"], "ner_tags": [0]}', "tag", "the tags are numbers.*`label_names`"),
         ("a.jsonl", '{"text": "a", "label": [[0, 1, "X"]]}', "classify", "the task is 'tag'"),
         ("a.tsv", "it was very good\tpos\n" * 3, "tag", "whole texts.*Did you mean 'classify'"),
         ("a.jsonl", '{"text": "a"}', "classify", "no 'label'"),
@@ -179,3 +177,9 @@ def test_every_line_is_a_text_to_predict_on(tmp_path):
 def test_bad_files_are_refused_with_their_place(read, name, content, task, message):
     with pytest.raises(InputError, match=message):
         read(name, content, task)
+
+
+def test_a_json_list_may_hold_what_python_writes(write):
+    rows = [{"text": "NaN, \ud83d \\ud83d 😀", "score": float("nan"), "id": 2**70}]
+    [(_, row)] = read_values(DataFile(write("a.json", json.dumps(rows)), Reading()))
+    assert row == rows[0] | {"score": None}

@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from seqloom import InputError
-from seqloom.data.conversion import WRITERS, choose_target, read_for_conversion
-from seqloom.data.corpus import load_corpus
-from seqloom.data.reading import Reading
+from seqloom.data.conversion import choose_target, read_for_conversion
+from seqloom.data.formats.label_studio import labelling_config, write_label_studio
+from seqloom.data.loading import load_corpus
+from seqloom.data.records.tables import Sheet
 from seqloom.data.sources import read_file
-from seqloom.data.writers.label_studio import labelling_config
-from seqloom.data.writers.output import open_text
-from seqloom.data.writers.tables import Sheet, write_table
+from seqloom.data.writing import write_table
+from seqloom.io.output import open_text
+from seqloom.io.reading import Reading
 from tests import samples
 from tests.samples import classes, found, marked
 
@@ -41,7 +42,7 @@ def span_rows(draw):
 def through(corpus, name, task=None):
     with TemporaryDirectory() as folder:
         with open_text(path := Path(folder, name)) as file:
-            file.writelines(WRITERS[choose_target(path, None)](corpus))
+            file.writelines(choose_target(path, None).write_examples(corpus))
         return read_for_conversion(path, Reading(), task)
 
 
@@ -112,7 +113,7 @@ def test_what_columns_cannot_hold_is_reported():
 def test_label_studio_gets_the_scores_and_a_matching_interface():
     spans = [{"start": 0, "end": 1, "label": '<"&>', "score": 0.9}, {"start": 2, "end": 3, "label": "B", "score": 0.4}]
     corpus = of([{"text": "a b", "spans": spans}], "tag")
-    [[prediction]] = [task["predictions"] for task in json.loads("".join(WRITERS["label-studio"](corpus)))]
+    [[prediction]] = [task["predictions"] for task in json.loads("".join(write_label_studio(corpus)))]
     text, labels = ElementTree.fromstring(labelling_config(corpus))
     assert prediction["score"] == 0.4
     assert {(each["from_name"], each["to_name"]) for each in prediction["result"]} == {
@@ -122,7 +123,7 @@ def test_label_studio_gets_the_scores_and_a_matching_interface():
 
 
 def test_a_faulty_file_is_not_converted_as_bare_text(write):
-    with pytest.raises(InputError, match="--task"):
+    with pytest.raises(InputError, match="`task`"):
         read_for_conversion(write("a.txt", "Ada B-PER\nran\n"), Reading(), None)
 
 

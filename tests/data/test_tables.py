@@ -13,9 +13,9 @@ from openpyxl import load_workbook
 from pyarrow import parquet
 
 from seqloom import InputError
-from seqloom.data.corpus import load_corpus
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
 from seqloom.data.sources import read_file
+from seqloom.io.reading import Reading
 from tests.samples import classes, found, marked, write_workbook
 
 TABLE = 'text,label\n"good, very",01\n"two\nlines",NA\n不好,None\n'
@@ -99,12 +99,12 @@ def test_without_a_header_a_label_is_not_taken_for_one(read):
     ("content", "reading", "message"),
     [
         ("text,label\n", {}, r"a\.csv: empty"),
-        ("good,1\nbad,0\n", {}, r"a\.csv:1: found no header.*--text-column"),
+        ("good,1\nbad,0\n", {}, r"a\.csv:1: found no header.*`text_column`"),
         ("the words,mood\n" + "so good,1\nso bad,0\n" * 9, {}, "found no header"),
         (TABLE + "one, two,x\n", {}, r"a\.csv:6: found 3 cells"),
         (TABLE + '"open,x\nmore,y\n', {}, r"a\.csv:6: broken quoting"),
         ("text,label,text\na,b,c\n", {}, r"a\.csv:1: two columns are called 'text'"),
-        ("text,topic,sentiment\na,b,c\n", {}, "'sentiment' and 'topic' could each be the label.*--label-column"),
+        ("text,topic,sentiment\na,b,c\n", {}, "'sentiment' and 'topic' could each be the label.*`label_column`"),
         (TABLE, {"text_column": "1"}, "every column by its number"),
         (TABLE, {"text_column": "label"}, "both the text and the label"),
         ("text,label\na,4\n", {"label_names": "w,x,y,z"}, r"a\.csv:2: the label 4 has no name.*start at 1"),
@@ -150,7 +150,7 @@ def test_excel_sheets_are_chosen_not_guessed(tmp_path, write):
     )
     assert classes(load(path, sheet="test")) == classes(load(path, sheet="2")) == [("x", "y")]
     for file, reading, message in (
-        (path, {}, "several sheets hold texts: 'Train', 'Test'.*--sheet"),
+        (path, {}, "several sheets hold texts: 'Train', 'Test'.*`sheet`"),
         (path, {"sheet": "Tests"}, "Did you mean 'Test'"),
         (write("old.xls", b"\xd0\xcf\x11\xe0"), {}, r"save it as a plain \.xlsx"),
         (write("cut.parquet", b"PAR1"), {}, "cannot read this as Parquet"),

@@ -8,9 +8,10 @@ import pytest
 
 import seqloom
 from seqloom.data.example import Example
-from seqloom.data.findings import Findings
-from seqloom.data.reading import Reading
-from seqloom.training.distillation import cache, hub, panel
+from seqloom.io.findings import Findings
+from seqloom.io.reading import Reading
+from seqloom.training.distillation import cache, hub
+from seqloom.training.distillation import ensemble as panel
 from seqloom.training.distillation.labels import Renaming
 from seqloom.training.distillation.pool import make_pool, read_unlabelled
 from seqloom.training.loop import Loop
@@ -169,7 +170,7 @@ def test_what_cannot_work_is_refused_before_the_teacher_begins(
     rows, text = samples.entity_rows(30), [{"text": "Ada went"}]
     for task, data, options, message in [
         ("tag", None, {}, "nothing to train on"),
-        ("tag", rows, {"budget": 3}, "--budget: this is for learning from a teacher"),
+        ("tag", rows, {"budget": 3}, "`budget`: this is for learning from a teacher"),
         ("tag", rows, {"teacher": hub_tagger, "budget": 0}, "above 0"),
         ("lm", rows, {"teacher": hub_tagger}, "learns from the text itself"),
         ("tag", None, {"teacher": hub_tagger}, "no text to ask it about"),

@@ -1,21 +1,26 @@
 """What teachers say, in our tokens and tags."""
 
 import itertools
+import json
+import shutil
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from huggingface_hub.errors import GatedRepoError
+from transformers.utils.import_utils import is_env_variable_true
 
 import seqloom
 from seqloom.data.example import Example
+from seqloom.runtime.model import engine_of
 from seqloom.text.tagset import TagSet
 from seqloom.training.distillation.alignment import Scheme, with_words
 from seqloom.training.distillation.cache import cached_scores
+from seqloom.training.distillation.ensemble import TeacherEnsemble
 from seqloom.training.distillation.hub import HubTagger, HubTeacher
 from seqloom.training.distillation.labels import Renaming
 from seqloom.training.distillation.own import own_teacher
-from seqloom.training.distillation.panel import Panel
 from seqloom.training.distillation.transformer import Transformer
 from seqloom.training.progress import Silence
 from tests import samples
@@ -28,7 +33,7 @@ def opened(folder, task):
 
 
 def answers(teachers, texts, task="tag", labels=("LOC", "PER"), changes=None):
-    panel = Panel(teachers, Renaming(changes or {}), list(labels), task, Silence())
+    panel = TeacherEnsemble(teachers, Renaming(changes or {}), list(labels), task, Silence())
     found = panel.label(list(map(Example, texts)), until=1e9, title="")
     return [found[index] for index in range(len(texts))]
 
@@ -92,9 +97,9 @@ def test_batched_scores_are_those_of_transformers_on_each_text_alone(hub_classif
 
 def test_our_own_models_teach_what_they_predict(tagger, classifier):
     texts = [row["text"] for row in samples.entity_rows(30, seed=4, length=30)]
-    taught = answers([own_teacher(tagger._folder.path, "tag", threads=1)], texts)
+    taught = answers([own_teacher(engine_of(tagger).folder.path, "tag", threads=1)], texts)
     assert list(map(named, taught)) == [[(s.text, s.label) for s in each.spans] for each in tagger.predict(texts)]
-    teacher = own_teacher(classifier._folder.path, "classify", threads=1)
+    teacher = own_teacher(engine_of(classifier).folder.path, "classify", threads=1)
     for example, result in zip(
         answers([teacher], texts, "classify", classifier.labels), classifier.predict(texts), strict=True
     ):
@@ -102,7 +107,10 @@ def test_our_own_models_teach_what_they_predict(tagger, classifier):
 
 
 def test_several_teachers_are_averaged(hub_tagger, tagger):
-    teachers, texts = [opened(hub_tagger, "tag"), own_teacher(tagger._folder.path, "tag", threads=1)], ["Zed in Oslo"]
+    teachers, texts = (
+        [opened(hub_tagger, "tag"), own_teacher(engine_of(tagger).folder.path, "tag", threads=1)],
+        ["Zed in Oslo"],
+    )
     [[first], [second], [both]] = (answers(some, texts) for some in (teachers[:1], teachers[1:], teachers))
     np.testing.assert_allclose(both.soft, (first.soft + second.soft) / 2, atol=1e-3)
 
@@ -116,7 +124,7 @@ def test_labels_are_renamed_merged_or_dropped(hub_tagger):
     assert found(["DRUG", "PER"], {"LOC": "", "": ["DRUG"]}) == [("Ada", "PER")]
     with pytest.raises(seqloom.InputError, match=r"teacher has: LOC, PER\. The data has: GPE, PERSON\..*'PER=PERSON'"):
         found(["GPE", "PERSON"], {})
-    with pytest.raises(seqloom.InputError, match="--teacher-label '=DRUG'"):
+    with pytest.raises(seqloom.InputError, match="`teacher_labels` '=DRUG'"):
         found(["DRUG", "LOC", "PER"], {})
 
 
@@ -132,3 +140,31 @@ def test_the_cache_pays_once_remembers_the_cost_and_holds_no_text(hub_tagger, ca
     file.write_bytes(b"damaged" * 100)
     with pytest.raises(seqloom.InputError, match="delete the file"):
         cached_scores(teacher, examples)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"architectures": ["BertForSequenceClassification"], "id2label": {"0": "score"}}, "one number for each text"),
+        ({"architectures": ["BertForSequenceClassification"]}, "its weights lack .* would be random"),
+    ],
+)
+def test_a_teacher_with_one_logit_or_no_head_is_refused(hub_encoder, tmp_path, change, cause):
+    folder = shutil.copytree(hub_encoder, tmp_path / "teacher")
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | change))
+    with pytest.raises(seqloom.InputError, match=cause):
+        opened(folder, "classify")
+
+
+def test_a_teacher_asks_for_no_conversion_and_names_a_gate(monkeypatch):
+    def gated(*_, **__):
+        assert is_env_variable_true("DISABLE_SAFETENSORS_CONVERSION")
+        refusal = GatedRepoError.__new__(GatedRepoError)
+        raise OSError("You are trying to access a gated repo.") from refusal
+
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", gated)
+    with pytest.raises(seqloom.InputError, match="grants access on request"):
+        opened("clinic/gated", "tag")
+    with pytest.raises(seqloom.InputError, match="no such folder"):
+        opened("./clinic/gated", "tag")

@@ -27,7 +27,8 @@ def hub(tagger, models, tmp_path, run):
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))
             if not found:
-                self.send_header("X-Error-Code", "EntryNotFound" if "/bert/" in self.path else "RepoNotFound")
+                codes = {"bert": "EntryNotFound", "gated": "GatedRepo"}
+                self.send_header("X-Error-Code", codes.get(self.path.split("/")[2], "RepoNotFound"))
             self.end_headers()
             return content
 
@@ -70,3 +71,15 @@ def test_what_is_not_there(hub, tmp_path):
     (tmp_path / "clinic").mkdir()
     done, asked = hub("info", "clinic/ner")
     assert (done.returncode, asked) == (2, [])
+
+
+def test_a_mistyped_path_is_not_sent(hub, tmp_path):
+    (tmp_path / "taggers" / "ner").mkdir(parents=True)
+    for name in ("./clinic/ner", "tagers/ner", "models/ner"):
+        done, asked = hub("info", name)
+        assert (done.returncode, "no such folder" in done.stderr, asked) == (2, True, [])
+
+
+def test_a_gated_repository_says_how_to_get_in(hub):
+    done, _ = hub("info", "clinic/gated")
+    assert (done.returncode, "grants access on request" in done.stderr) == (2, True)

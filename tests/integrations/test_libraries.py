@@ -10,9 +10,11 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
 
 import seqloom
 from seqloom.integrations.sklearn import TextClassifier
+from seqloom.runtime.model import engine_of
 from tests import samples
 
 ROWS = samples.class_rows(120)
@@ -36,7 +38,7 @@ def test_classes_keep_their_type_and_order_and_a_pickle_outlives_the_model():
     assert fitted.predict([]).shape == (0,)
     with pytest.raises(NotFittedError):
         clone(fitted).predict(TEXTS)
-    folder = fitted.model_._folder.path
+    folder = engine_of(fitted.model_).folder.path
     del fitted
     gc.collect()
     assert not folder.exists()
@@ -72,3 +74,18 @@ def test_a_saved_pipeline_brings_its_model(tagger, tmp_path):
     nlp.to_disk(tmp_path / "pipeline")
     (tmp_path / "model").rename(tmp_path / "gone")
     assert entities(spacy.load(tmp_path / "pipeline")("我們 去 台北")) == [("台北", "LOC")]
+
+
+def test_a_pipeline_goes_through_bytes_with_its_model(tagger, models):
+    before, after = spacy.blank("en"), spacy.blank("en")
+    before.add_pipe("seqloom", config={"model": str(models / "tagger")})
+    after.add_pipe("seqloom", config={"model": "./not/here"})
+    assert [each.text for each in after.from_bytes(before.to_bytes())("we saw Ada in Oslo").ents] == ["Ada", "Oslo"]
+
+
+def test_an_estimator_whose_training_failed_is_not_fitted():
+    estimator = TextClassifier(encoder="no such")
+    with pytest.raises(seqloom.InputError):
+        estimator.fit(["a", "b"], [0, 1])
+    with pytest.raises(NotFittedError):
+        check_is_fitted(estimator)

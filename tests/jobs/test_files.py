@@ -1,9 +1,11 @@
 """Several files, bad rows, the manifest and progress."""
 
 import json
+import os
 import stat
 from pathlib import Path
 
+import pandas
 import pyarrow
 import pytest
 from pyarrow import parquet
@@ -67,7 +69,7 @@ def test_tables_join_only_if_their_columns_agree(command, commands):
         ("redact", ["a.csv", "b.csv", "--out=out.csv"], "a folder's name"),
         ("redact", ["a.csv", "b.csv", "--out=out", "--rejects=out/bad.jsonl"], "lies inside the output"),
         ("redact", ["a.csv", "--rejects=bad.csv"], "End the name in .jsonl"),
-        ("redact", ["a.csv", "--format=text", "--rejects=bad.jsonl"], "--rejects needs CSV"),
+        ("redact", ["a.csv", "--format=text", "--rejects=bad.jsonl"], "--rejects needs a folder, CSV"),
         ("redact", ["a.csv", "--format=jsonl", "--out=o.jsonl", "--rejects=bad.jsonl"], "every row is bad"),
         ("redact", ["a.csv", "--ray=somewhere"], "the head's HOST:PORT"),
     ],
@@ -142,3 +144,27 @@ def test_progress_goes_to_a_log_as_lines(command, commands, monkeypatch):
     samples.write_notes("a.parquet", 2048)
     lines = command(*commands["predict"], "a.parquet", "--out=out.jsonl")[2].splitlines()
     assert lines[:2] == ["1,024 rows, 50% of the input", "2,048 rows, 100% of the input"]
+
+
+@pytest.mark.parametrize("job", ["predict", "redact"])
+def test_a_folders_bad_files_are_rejected(command, commands, job):
+    Path("in").mkdir()
+    for name, content in {"a.txt": b"Call 0912345678.", "b.txt": b"caf\xe9", "c.csv": b"text\na"}.items():
+        Path("in", name).write_bytes(content)
+    out = "out.jsonl" if job == "predict" else "out"
+    assert command(*commands[job], "in", "--out", out, "--rejects=bad.jsonl")[0] == 0
+    assert [json.loads(line)["row"] for line in Path("bad.jsonl").read_text().splitlines()] == ["b.txt", "c.csv"]
+    assert len(Path(out).read_text().splitlines() if job == "predict" else list(Path(out).iterdir())) == 1
+
+
+@pytest.mark.parametrize("job", ["predict", "redact"])
+@pytest.mark.parametrize("name", ["in.parquet", "in.csv"])
+def test_a_large_other_column_makes_smaller_chunks(command, commands, monkeypatch, job, name):
+    rows = pandas.DataFrame({"text": ["we saw Ada"] * 40, "scan": [os.urandom(5000).hex() for _ in range(40)]})
+    rows.to_parquet(name) if name.endswith("parquet") else rows.to_csv(name, index=False)
+    sizes = []
+    monkeypatch.setattr(f"seqloom.jobs.{job}ing.HELD_BYTES", 100_000)
+    monkeypatch.setattr("seqloom.jobs.job.Meter.show", lambda _, done, share: sizes.append(done))
+    assert command(*commands[job], name, "--out", out := name.replace("in", "out"))[0] == 0
+    assert (sizes[0] <= 11, sizes[-1]) == (True, 40)
+    assert (pandas.read_parquet if name.endswith("parquet") else pandas.read_csv)(out)[["text", "scan"]].equals(rows)

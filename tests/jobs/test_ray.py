@@ -15,16 +15,19 @@ PROGRAM = """
 import json, os, sys
 import psutil
 from seqloom.cli import main
-from seqloom.jobs import cluster
+from seqloom.parallel import cluster
 
 answer, driver, marker = cluster._answer, os.getpid(), os.path.abspath("killed.json")
 
+PROXIES = ("http_proxy", "https_proxy", "no_proxy")
+
 def dying(row, work):
     if b"0900001500" in row["chunk"] and not os.path.exists(marker):
-        seen = {"commands": [], "addresses": [], "reports": os.environ["RAY_USAGE_STATS_ENABLED"]}
+        seen = {"commands": [], "addresses": [], "proxies": [], "reports": os.environ["RAY_USAGE_STATS_ENABLED"]}
         for process in psutil.Process(driver).children(recursive=True):
             try:
                 seen["commands"].append(" ".join(process.cmdline()[:3]))
+                seen["proxies"].append([value for name, value in process.environ().items() if name.lower() in PROXIES])
                 for each in process.net_connections():
                     seen["addresses"] += [end.ip for end in (each.laddr, each.raddr) if end]
             except psutil.Error:
@@ -59,7 +62,8 @@ def test_ray_gives_the_same_pseudonyms_though_a_worker_is_killed(command, comman
     seen = json.loads(Path("killed.json").read_text())
     assert seen["reports"] == "0"
     assert any("raylet" in each for each in seen["commands"])
-    assert not any("dashboard.py" in each for each in seen["commands"])
+    [(plain, secure)] = {tuple(each) for each in seen["proxies"]}  # so none can reach the web
+    assert plain == secure and plain.startswith("http://127.0.0.1:")
     assert {ip_address(each.removeprefix("::ffff:")).is_loopback for each in seen["addresses"]} == {True}
 
 

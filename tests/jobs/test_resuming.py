@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import zlib
 from pathlib import Path
@@ -16,7 +17,7 @@ from seqloom.jobs import journal
 put, left = journal.Journal.put, [{}]
 def dying(self, key, value):
     put(self, key, value)
-    left[0] -= key != "identity"
+    left[0] -= 1
     if not left[0]:
         os._exit(9)
 journal.Journal.put, journal._COMMIT_SECONDS = dying, -1
@@ -78,7 +79,8 @@ def test_three_kills_lose_no_row_no_reject_and_no_original(run, command, command
 
     with sqlite3.connect("out.partial/kept/journal.sqlite") as journal:
         kept = [zlib.decompress(value).decode() for [value] in journal.execute("SELECT value FROM answers")]
-    assert len(kept) == 5
+    assert len(kept) == 4
+    kept.append(Path("out.partial/kept/identity.json").read_text())
     assert not any("0900000017" in value or "long enough" in value for value in kept)
 
     assert command(*words)[0] == 0
@@ -124,3 +126,34 @@ def test_a_job_that_met_a_bad_row_goes_on_with_rejects(command, commands, chunks
 def test_only_files_can_be_resumed(command, commands):
     status, _, message = command(*commands["predict"], "--text=a", "--out=out.jsonl", "--resume")
     assert (status, "reads files and writes --out" in message) == (2, True)
+
+
+def test_a_folder_goes_on_once_its_bad_file_is_mended(command, commands, chunks, monkeypatch):
+    monkeypatch.setattr("seqloom.jobs.redacting._BATCH_RECORDS", 2)
+    Path("in").mkdir()
+    for number in range(9):
+        Path(f"in/{number}.txt").write_text(f"Call 091234567{number}.")
+    Path("in/7.txt").write_bytes(b"caf\xe9")
+    words = [*commands["redact"], "in", "--out=out"]
+    status, _, message = command(*words)
+    assert (status, "7.txt:1: this is not utf-8" in message, chunks.computed) == (2, True, 3)
+
+    Path("in/7.txt").write_text("Call 0987654321.")
+    Path("in/0.txt").write_text("Changed.")
+    assert "cannot resume: in has changed" in command(*words, "--resume")[2]
+    Path("in/0.txt").write_text("Call 0912345670.")
+    assert (command(*words, "--resume")[0], chunks.computed) == (0, 5)
+    assert [path.read_text() for path in Path("out").iterdir()] == ["Call [PHONE_1]."] * 9
+
+
+@pytest.mark.parametrize("job", ["predict", "redact"])
+def test_an_input_that_is_cut_short_gives_no_output(command, commands, monkeypatch, job):
+    def mapped(_, work, given):
+        for chunk in given:
+            os.truncate("in.csv", Path("in.csv").read_bytes()[:100_000].rindex(b"\n") + 1)
+            yield work(chunk)
+
+    samples.write_notes("in.csv", ROWS)
+    monkeypatch.setattr(Job, "_map", mapped)
+    status, _, message = command(*commands[job], "in.csv", "--out=out.csv")
+    assert (status, "changed while it was being read" in message, Path("out.csv").exists()) == (2, True, False)

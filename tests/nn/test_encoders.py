@@ -6,9 +6,9 @@ import torch
 from safetensors.torch import load, save
 
 from seqloom.nn import ENCODERS
-from seqloom.runtime.session import Graph
+from seqloom.runtime.graph import Graph
 from seqloom.training.export import export_graph
-from seqloom.training.task import EXAMPLE_SHAPE, GraphPlan
+from seqloom.training.tasks.task import EXAMPLE_SHAPE, GraphPlan
 
 SHAPES = [
     *((name, {}) for name in ENCODERS),

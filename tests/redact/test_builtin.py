@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 import seqloom
-from seqloom.data.corpus import load_corpus
 from seqloom.data.example import Span
-from seqloom.data.reading import Reading
+from seqloom.data.loading import load_corpus
+from seqloom.io.reading import Reading
 from seqloom.runtime.folder import BUILT_IN
-from seqloom.training.remembering import Memory
+from seqloom.runtime.model import engine_of
+from seqloom.training.warm_start.replay import Replay
 from tests.cli.test_commands import CORE_ONLY
 
 NO_SOCKETS = "import sys; sys.addaudithook(lambda event, _: event.startswith('socket.connect') and sys.exit(9))"
@@ -64,7 +65,7 @@ def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script_and_case()
     for change in (str.upper, str.lower):
         text = change("Ingrid Baptiste was moved to Tulsa.")
         assert spans(model, text) == [(change("Ingrid Baptiste"), "PERSON"), (change("Tulsa"), "GPE")]
-    heir = Memory(model._folder, load_corpus(rows, Reading(), "tag"), threads=1)
+    heir = Replay(engine_of(model).folder, load_corpus(rows, Reading(), "tag"), threads=1)
     assert heir.built_in == "ner"
 
 
@@ -79,9 +80,9 @@ def test_notes_that_mark_names_keep_true_places_and_drop_false_ones(model, monke
         words = [re.finditer("Norvasc|(?i:tulsa|gout(?=;))", each.text) for each in examples]
         return [{Span(*word.span(), "GPE"): 0.85 for word in own} for own in words]
 
-    monkeypatch.setattr(Memory, "_found", found)
+    monkeypatch.setattr(Replay, "_found", found)
     corpus = load_corpus(rows, Reading(), "tag")
-    read, partly_read = Memory(model._folder, corpus, threads=1).completed(corpus).examples
+    read, partly_read = Replay(engine_of(model).folder, corpus, threads=1).completed(corpus).examples
     assert [read.text[start:end] for start, end, _ in read.spans] == ["Ada", "Tulsa"]
     assert read.annotated == {"PERSON", "GPE", "FACILITY", "ORG", "ADDRESS"}
     assert partly_read.annotated == {"PERSON"}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from seqloom import InputError, Redactor
+from seqloom.runtime.model import engine_of
 
 
 def found(result):
@@ -83,7 +84,7 @@ def test_a_policy_fails_closed(policy, toml, message):
 def test_no_text_reaches_a_traceback_or_a_repr(by_form, monkeypatch):
     text = "Dr. " + "Okafor"
     assert "Okafor" not in repr(by_form.redact(text))
-    monkeypatch.setattr("seqloom.redact.finding.find_by_form", int)
+    monkeypatch.setattr("seqloom.redact.detect.finder.find_by_form", int)
     with pytest.raises(RuntimeError, match="ValueError") as caught:
         by_form.redact(text)
     assert "Okafor" not in "".join(traceback.format_exception(caught.value))
@@ -94,9 +95,9 @@ def test_a_doubtful_character_goes_only_if_it_runs_on_from_a_suspect_one(tagger,
         chances = np.array([0.1, 0, 0.1, 0.9, 0.1, 0.01, 0.9, 0.02])
         table = np.zeros((len(chances), 9), dtype=np.float32)
         table[:, 7], table[:, 8] = chances, 1 - chances  # a PER of one token, and Outside
-        return tagger._read(examples)[0], table
+        return engine_of(tagger).inputs.read(examples)[0], table
 
-    monkeypatch.setattr(tagger, "_marginals", marginals)
+    monkeypatch.setattr(engine_of(tagger), "marginals", marginals)
     assert found(Redactor(model=tagger, builtin=False).redact("甲乙丙丁戊己 Ada went")) == [
         ("丙丁戊", "PERSON"),
         ("Ada", "PERSON"),
@@ -119,9 +120,9 @@ def test_only_a_sure_guess_spreads_or_gets_a_surrogate(tagger, monkeypatch, chan
     def marginals(examples):
         table = np.zeros((3, 9), dtype=np.float32)
         table[:, 8], table[0, 7:] = 1, (chance, 1 - chance)
-        return tagger._read(examples)[0], table
+        return engine_of(tagger).inputs.read(examples)[0], table
 
-    monkeypatch.setattr(tagger, "_marginals", marginals)
+    monkeypatch.setattr(engine_of(tagger), "marginals", marginals)
     result = Redactor("research", model=tagger, builtin=False).redact("Norvasc then Norvasc")
     assert len(result.spans) == mentions
     assert (result.text == "[PERSON_1] then Norvasc") == (mentions == 1)

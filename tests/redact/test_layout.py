@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqloom import Redactor
-from seqloom.redact.layout import Layout
+from seqloom.redact.detect.layout import Layout
 
 BY_FORM = [
     "Her daughter rings from (617) 555-0142 or writes to dana.okafor@mail.example about the biopsy.",

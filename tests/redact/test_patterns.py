@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqloom.redact import patterns
+from seqloom.redact.detect import patterns
+from seqloom.redact.detect.patterns.common import Before, number_of
 from seqloom.redact.folding import fold
-from seqloom.redact.patterns.common import Before, number_of
 
 FOUND = {
     "PHONE": [

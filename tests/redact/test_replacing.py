@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqloom import InputError, Redactor
-from seqloom.redact import checksums
+from seqloom.redact.replace import checksums
 from tests.redact.conftest import KEY
 
 

@@ -9,10 +9,11 @@ from sklearn.metrics import f1_score
 
 import seqloom
 from seqloom import InputError
-from seqloom.pages import charts
-from seqloom.reports.compare import contest, scoring
+from seqloom.render import charts
+from seqloom.reports.compare import scoring
+from seqloom.reports.compare import trials as trials
 from seqloom.reports.compare.candidates import plan
-from seqloom.reports.compare.outcomes import Limits, Outcome, Run, Verdict
+from seqloom.reports.compare.outcomes import Limits, Outcome, Ranking, Run
 from tests import samples
 from tests.reports.conftest import HOSTILE
 
@@ -46,7 +47,7 @@ def test_the_cheapest_that_cannot_be_told_from_the_best_is_recommended():
     ]
 
     def choice(*limits):
-        return getattr(Verdict(field, Limits(*limits), 1).recommended, "name", None)
+        return getattr(Ranking(field, Limits(*limits), 1).recommended, "name", None)
 
     assert [choice(None, None), choice(48, 2), choice(100, None), choice(1000, None)] == [
         "as fast and smaller",
@@ -75,7 +76,7 @@ def test_tallies_give_scikit_learns_scores_under_any_weights(metric, average):
     ],
 )
 def test_only_a_candidate_that_is_far_behind_and_slow_is_dropped(curve, bar, sign, hopeless):
-    assert contest.is_hopeless(curve, bar, sign) == hopeless
+    assert trials.is_hopeless(curve, bar, sign) == hopeless
 
 
 def test_the_usual_candidates():
@@ -135,7 +136,7 @@ def test_language_models_over_two_seeds_and_under_a_limit_that_none_meets(view, 
 
 
 def test_a_stopped_comparison_resumes_without_training_again(monkeypatch):
-    write, trained = contest.write_model, []
+    write, trained = trials.write_model, []
 
     def stop_once(task, *arguments, **options):
         trained.append(task.settings.width)
@@ -146,7 +147,7 @@ def test_a_stopped_comparison_resumes_without_training_again(monkeypatch):
     def compare(rows=ROWS, **options):
         return seqloom.compare("classify", rows, candidates=CHEAP, out="r", **samples.TINY, **options)
 
-    monkeypatch.setattr(contest, "write_model", stop_once)
+    monkeypatch.setattr(trials, "write_model", stop_once)
     with pytest.raises(KeyboardInterrupt):
         compare()
     for rows, options, message in ((ROWS, {}, "--resume"), (ROWS[1:], {"resume": True}, "the input has changed")):

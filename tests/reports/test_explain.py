@@ -12,6 +12,8 @@ from seqloom.nn import Recurrent
 from seqloom.nn.encoders.patterns import FullPattern
 from seqloom.reports.explain.mechanisms import gates
 from seqloom.reports.measuring import all_real, attention_weights, influence
+from seqloom.runtime.lookup import Lookup
+from seqloom.runtime.model import engine_of
 from tests import samples
 from tests.reports.conftest import HOSTILE
 
@@ -88,7 +90,9 @@ def test_a_window_shows_in_the_maps_and_in_the_influence(attentive):
 def test_a_filters_ngram_gives_its_response(softmax_tagger):
     text = "we saw Ada in Oslo"
     first = seqloom.explain(softmax_tagger, text).to_dict()["mechanism"][0]
-    vectors = softmax_tagger._lookup.embed(softmax_tagger._read([Example(text)])[0])(np.arange(5))
+    vectors = Lookup(engine_of(softmax_tagger).folder).embed(engine_of(softmax_tagger).inputs.read([Example(text)])[0])(
+        np.arange(5)
+    )
     padded = torch.nn.functional.pad(torch.tensor(vectors).T, (1, 1))
     responses = softmax_tagger.to_torch().encoder.layers[0].filters[0](padded).detach()
     grams = ["we saw", "we saw Ada", "saw Ada in", "Ada in Oslo", "in Oslo"]
@@ -142,7 +146,9 @@ def test_what_cannot_be_explained(tagger, tmp_path, texts, options, message):
 )
 def test_the_page_keeps_text_as_text(request, command, view, tmp_path, name):
     texts = ["--text", "<b>我們 Ada</b> 'the' %{x}", "--text", "the </script><img src=x>", "--word", "the"]
-    status, *_ = command("explain", request.getfixturevalue(name)._folder.path, *texts, "--out", tmp_path / "a.html")
+    status, *_ = command(
+        "explain", engine_of(request.getfixturevalue(name)).folder.path, *texts, "--out", tmp_path / "a.html"
+    )
     assert status == 0
     with view(tmp_path / "a.html") as page:
         assert "</script><img src=x>" in page.inner_text("body")

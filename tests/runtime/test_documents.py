@@ -4,7 +4,7 @@ import numpy as np
 
 from seqloom.data.example import Example, read_tokens
 from seqloom.runtime.chunks import chunked
-from seqloom.runtime.consistency import with_votes
+from seqloom.runtime.decoding.consistency import with_votes
 
 
 def test_only_the_same_capitalised_word_in_the_same_document_votes():

@@ -6,6 +6,7 @@ import torch
 
 from seqloom import InputError
 from seqloom.runtime.lookup import Lookup
+from seqloom.runtime.model import engine_of
 from seqloom.text.occurrences import Occurrences
 
 TEXTS = ["I live in new york", "this is a new book"]
@@ -22,7 +23,7 @@ def test_a_word_has_one_static_vector_and_two_contextual_ones(request, name):
 
 def test_each_layer_is_the_torch_networks(softmax_tagger):
     tokens = Occurrences(TEXTS[:1])
-    inputs = torch.from_numpy(Lookup(softmax_tagger._folder).embed(tokens)(np.arange(5)[None]))
+    inputs = torch.from_numpy(Lookup(engine_of(softmax_tagger).folder).embed(tokens)(np.arange(5)[None]))
     layers = softmax_tagger.to_torch().encoder.layer_outputs(inputs, torch.ones(1, 5, dtype=torch.bool))
     for layer, expected in zip((1, 2), layers, strict=True):
         np.testing.assert_allclose(softmax_tagger.embed(TEXTS[0], layer=layer).vectors, expected[0].detach(), atol=1e-5)

@@ -7,8 +7,8 @@ from safetensors.numpy import load_file
 
 import seqloom
 from seqloom import InputError
+from seqloom.io.staging import staged
 from seqloom.runtime.folder import Folder
-from seqloom.runtime.staging import staged
 from tests.samples import folder_bytes
 
 FILES = ["encoder.onnx", "manifest.json", "pieces-0.json", "weights.safetensors"]
@@ -51,7 +51,7 @@ def test_a_newer_format_asks_for_an_upgrade(copy):
 
 
 def test_a_model_is_replaced_only_when_asked(copy, classifier):
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         classifier.save(copy)
     classifier.save(copy, overwrite=True)
     assert seqloom.load(copy).task == "classify"
@@ -69,7 +69,7 @@ def test_other_files_and_the_input_are_never_replaced(copy, classifier):
 
 
 def test_a_second_writer_is_turned_away(classifier, tmp_path):
-    with staged(tmp_path / "out", overwrite=False) as stage:
+    with staged(tmp_path / "out", overwrite=False, owns=bool) as stage:
         with pytest.raises(InputError, match="another process"):
             classifier.save(tmp_path / "out")
         assert stage.partial.is_dir()

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqloom import InputError
-from seqloom.runtime.sampling import Sampler, until
-from seqloom.runtime.stepping import Stepper
+from seqloom.runtime.generation.sampling import Sampler, until
+from seqloom.runtime.generation.stepping import Stepper
 
 SENTENCE = r"(red|blue|green) (cats|dogs) don't (run|sing), (red|blue|green)\."
 
@@ -96,5 +96,5 @@ def test_text_comes_as_it_is_written_and_no_token_is_read_twice(character_model,
     [{"temperature": -1}, {"temperature": math.nan}, {"top_k": 0}, {"top_p": 0}, {"max_tokens": -1}, {"stop": ""}],
 )
 def test_a_bad_choice_is_refused_at_once(character_model, bad):
-    with pytest.raises(InputError, match=next(iter(bad)).replace("_", "-")):
+    with pytest.raises(InputError, match=next(iter(bad))):
         character_model.open_stream().generate(**bad)

@@ -9,7 +9,8 @@ import torch
 
 import seqloom
 from seqloom import InputError
-from seqloom.runtime import language
+from seqloom.runtime.engines import language
+from seqloom.runtime.model import engine_of
 from tests import samples
 
 TEXT = "red cats don't sing, red."
@@ -17,7 +18,7 @@ TEXT = "red cats don't sing, red."
 
 def in_torch(model, result):
     """The chain rule, from one pass over the whole text."""
-    ids = torch.tensor([0, *model._units.ids(result.tokens[:-1]), 0])
+    ids = torch.tensor([0, *engine_of(model).units.ids(result.tokens[:-1]), 0])
     return model.to_torch()(ids[None, :-1])[0].log_softmax(dim=-1).gather(1, ids[1:, None])[:, 0].tolist()
 
 
@@ -78,7 +79,7 @@ def test_embeddings_are_the_encoders_layers_at_each_unit(word_model):
     assert (second.tokens, second.offsets) == (["我", "去", "學校", "run"], [(0, 1), (1, 2), (2, 4), (5, 8)])
     assert not np.allclose(first.vectors[-1], second.vectors[-1], atol=1e-3)
     network = word_model.to_torch()
-    static = network.embedding(torch.tensor([[0, *word_model._units.ids(first.tokens)]]))
+    static = network.embedding(torch.tensor([[0, *engine_of(word_model).units.ids(first.tokens)]]))
     for layer, expected in enumerate([static, *network.encoder.layer_outputs(static, torch.ones(1, 4) > 0)]):
         np.testing.assert_allclose(
             word_model.embed(first.text, layer=layer).vectors, expected[0, 1:].detach(), atol=1e-5
@@ -103,7 +104,7 @@ def test_the_summaries_speak_of_tokens(command, character_model, models, tmp_pat
 def test_what_a_model_cannot_do_is_refused(character_model, classifier, models):
     with pytest.raises(InputError, match="only a language model can generate"):
         classifier.generate("soup")
-    with pytest.raises(InputError, match="--truncate"):
+    with pytest.raises(InputError, match="`truncate`"):
         seqloom.load(models / "characters", truncate=5)
     with pytest.raises(InputError, match="empty"):
         character_model.evaluate([{"text": " "}])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from seqloom.data.example import Example, read_tokens
-from seqloom.runtime.spans import SpanFinder
+from seqloom.runtime.decoding.spans import SpanFinder
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Windows
 

@@ -11,15 +11,15 @@ from tests.service.conftest import serving
 
 HELD = """
 import os, time
-from seqloom.runtime.labeller import Labeller
-predict = Labeller._predict
+from seqloom.runtime.engines.labeller import Labeller
+predict = Labeller.predict_chunk
 def held(self, examples, min_score):
     while not os.path.exists({!r}):
         time.sleep(0.01)
     if examples[0].text.startswith("fail"):
         raise ValueError(examples[0].text)
     return predict(self, examples, min_score)
-Labeller._predict = held
+Labeller.predict_chunk = held
 """
 
 
@@ -83,3 +83,22 @@ def test_sigterm_finishes_what_is_in_flight_and_no_text_was_logged(held):
     check_each_got_its_own(sent)
     log = client.process.stdout.read()
     assert (client.process.wait(), "failed with ValueError" in log, "Ada" in log) == (0, True, False)
+
+
+COUNTING = """
+import threading
+from seqloom.runtime.generation.stepping import Stepper
+step, threads = Stepper.step_one, set()
+def counting(*arguments):
+    threads.add(threading.get_ident())
+    assert len(threads) == 1
+    return step(*arguments)
+Stepper.step_one = counting
+"""
+
+
+def test_generating_keeps_to_the_threads_that_were_given(character_model, models):
+    body = {"prompt": "red", "max_tokens": 60, "seed": 1}
+    with serving(models / "characters", before=COUNTING) as client, ThreadPoolExecutor(4) as pool:
+        written = set(pool.map(lambda _: client.post("/generate", json=body).text, range(4)))
+    assert written == {character_model.generate(**body)}

@@ -10,7 +10,7 @@ from seqloom.text.runs import Stretches
 from seqloom.text.tokens import locate_words
 from seqloom.text.units import END, UNKNOWN, Words, make_units
 from seqloom.training.settings import Settings
-from seqloom.training.vocabulary import learn_units
+from seqloom.training.tasks.vocabulary import learn_units
 from tests import samples
 
 BLOCKS = [f"{text} 我們去學校。\n" for text in samples.sentences(50)]

@@ -5,6 +5,7 @@ import pytest
 
 import seqloom
 from seqloom import InputError
+from seqloom.runtime.model import engine_of
 from seqloom.training.optimiser import Optimiser
 from tests import samples
 
@@ -35,7 +36,7 @@ def test_a_classifiers_old_labels_keep_their_odds(classifier, no_learning):
 
     def uncalibrated_odds(each):
         scores = each.predict("the").scores
-        return (scores["food"] / scores["sport"]) ** (1 / each._calibration.slope)
+        return (scores["food"] / scores["sport"]) ** (1 / engine_of(each).calibration.slope)
 
     assert uncalibrated_odds(model) == pytest.approx(uncalibrated_odds(classifier), rel=0.02)
 

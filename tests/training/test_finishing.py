@@ -13,10 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from torch.nn import functional
 
 import seqloom
-from seqloom.data.metrics import calibration_error
-from seqloom.display.models import closing_summary
-from seqloom.training.calibrating import fit_calibration
+from seqloom.evaluation.metrics import calibration_error
+from seqloom.reports.model import closing_summary
+from seqloom.runtime.model import engine_of
 from seqloom.training.settings import Settings
+from seqloom.training.tasks.calibrating import fit_calibration
 from tests import samples
 
 
@@ -91,7 +92,7 @@ def test_int8_is_used_measured_and_printed(encoder, node):
     # Only weights of the default size are too large for the exporter to fold.
     settings = samples.TINY | {"encoder": encoder, "int8": True, "width": 128, "epochs": 1, "learning_rate": 0.005}
     model = seqloom.train("tag", samples.entity_rows(300), **settings)
-    nodes = {each.op_type for each in onnx.load(model._folder.path / "encoder.onnx").graph.node}
+    nodes = {each.op_type for each in onnx.load(engine_of(model).folder.path / "encoder.onnx").graph.node}
     assert node in nodes
     assert not nodes & {"MatMul", "Gemm", "LSTM"}
     training = model.info()["training"]

@@ -10,11 +10,12 @@ import pytest
 import seqloom
 from seqloom import InputError, MissingExtraError, TrainingWarning
 from seqloom.data.prose import open_prose
-from seqloom.data.reading import Reading
+from seqloom.io.reading import Reading
 from seqloom.nn import ENCODERS
+from seqloom.runtime.model import engine_of
 from seqloom.text.units import Characters
 from seqloom.training.loop import Loop
-from seqloom.training.token_file import Split, TokenFile
+from seqloom.training.tasks.token_file import Split, TokenFile
 from tests import samples
 from tests.samples import QUICK, TINY
 
@@ -86,7 +87,7 @@ def test_only_chinese_words_need_the_segmenter(word_model, monkeypatch):
     with pytest.raises(MissingExtraError, match=r"\[chinese\]"):
         seqloom.train("lm", [{"text": "我今天去學校"}], unit="word")
     with pytest.raises(MissingExtraError, match=r"\[chinese\]"):
-        seqloom.load(word_model._folder.path)
+        seqloom.load(engine_of(word_model).folder.path)
     with pytest.warns(TrainingWarning, match="too little data"):
         english = seqloom.train("lm", [{"text": "to be or to be"}], unit="word", min_count=1, **QUICK)
     assert english.predict("to 學校").tokens == ["to", "學", "校", "</s>"]

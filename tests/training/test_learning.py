@@ -86,7 +86,7 @@ def test_data_that_teaches_nothing_is_refused(task, rows, message):
         ({"learning_rate": "nan"}, "a number"),
         ({"window": 8, "margin": 4}, "no middle"),
         ({"class_weights": "balanced"}, "for 'classify'"),
-        ({"threads": 0}, "--threads"),
+        ({"threads": 0}, "`threads`"),
         ({"device": "tpu"}, "not a device"),
     ],
 )

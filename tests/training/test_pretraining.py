@@ -6,8 +6,9 @@ import torch
 import seqloom
 from seqloom import InputError
 from seqloom.nn import ENCODERS
-from seqloom.training.pretraining import Pretraining, _two_way
+from seqloom.runtime.model import engine_of
 from seqloom.training.settings import Settings
+from seqloom.training.warm_start.pretraining import Pretraining, _two_way
 from tests import samples
 
 SETTINGS = {"epochs": 2, "batch_tokens": 150, "threads": 1, "quiet": True}
@@ -25,7 +26,7 @@ def test_a_frozen_tagger_has_the_language_models_own_states_in_its_rightward_hal
     assert tagger.evaluate(coloured(20, seed=1)).f1 == 1
 
     teacher, words = word_model.to_torch(), ["blue", "dogs", "run"]
-    states = teacher.embedding(torch.from_numpy(word_model._units.ids(words)))[None]
+    states = teacher.embedding(torch.from_numpy(engine_of(word_model).units.ids(words)))[None]
     expected = teacher.encoder(states, torch.ones(1, 3) > 0)[0]
     found = torch.from_numpy(tagger.embed(" ".join(words)).vectors[:, :24])
     torch.testing.assert_close(found, expected, atol=0.05, rtol=0)  # the table is rounded to a byte a number
@@ -67,4 +68,4 @@ def test_mismatched_units_are_refused_with_the_reason(character_model, word_mode
 )
 def test_the_shape_cannot_change(word_model, given, message):
     with pytest.raises(InputError, match=message):
-        Pretraining(word_model._folder).settings_for("tag", given)
+        Pretraining(engine_of(word_model).folder).settings_for("tag", given)

@@ -9,9 +9,9 @@ import torch
 
 import seqloom
 from seqloom import InputError
-from seqloom.data.metrics import Evaluation
+from seqloom.evaluation.metrics import Evaluation
 from seqloom.training import export, loop
-from seqloom.training.classification import Classification
+from seqloom.training.tasks.classification import Classification
 from tests import samples
 from tests.samples import QUICK, TINY, folder_bytes
 
@@ -85,11 +85,18 @@ def test_a_killed_command_resumes_to_the_same_bytes(run, tagger, models, vectors
     assert all(word in resumed.stdout for word in ("LOC", "PER", "precision", "Dev: F1"))
 
 
-def test_a_damaged_checkpoint_is_refused(tmp_path):
-    (tmp_path / "out.partial").mkdir()
-    (tmp_path / "out.partial" / "checkpoint.safetensors").write_text("damaged")
-    with pytest.raises(InputError, match="checkpoint is damaged"):
-        seqloom.train("classify", samples.class_rows(20), out=tmp_path / "out", resume=True, **TINY)
+def test_a_damaged_checkpoint_is_refused(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise KeyboardInterrupt
+
+    options = TINY | {"out": tmp_path / "out", "resume": True, "epochs": 1}
+    monkeypatch.setattr("seqloom.training.run.write_model", fail)
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train("classify", samples.class_rows(20), **options)
+    for name in ("checkpoint.safetensors", "identity.json"):
+        (tmp_path / "out.partial" / "kept" / name).write_text("damaged")
+        with pytest.raises(InputError, match="checkpoint is damaged"):
+            seqloom.train("classify", samples.class_rows(20), **options)
 
 
 def test_another_seed_gives_another_model_and_the_callers_state_is_left_alone(classifier):

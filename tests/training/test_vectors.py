@@ -7,7 +7,7 @@ import torch
 import seqloom
 from seqloom import TrainingWarning
 from seqloom.runtime.folder import Folder
-from seqloom.training.labelled import LabelledTask
+from seqloom.training.tasks.labelled import LabelledTask
 from seqloom.vectors.choice import load_source
 from tests import samples
 from tests.samples import QUICK

@@ -60,7 +60,7 @@ def test_a_sharded_bfloat16_model_with_only_a_word_list(vectors_folder, tmp_path
 
 @pytest.mark.parametrize("source", ["nobody/not-in-the-cache", "./no/such/folder"])
 def test_offline_or_mistyped_the_error_names_the_choices(source):
-    with pytest.raises(InputError, match=r"another Hugging Face model, or a folder.*--vectors none"):
+    with pytest.raises(InputError, match=r"another Hugging Face model, or a folder.*vectors='none'"):
         load_table(source, width=4)
 
 

@@ -10,27 +10,28 @@ from typing import Annotated
 
 import typer
 
-from seqloom.display.terminal import printable
-from seqloom.errors import InputError
+from seqloom.errors import IN_COMMAND, InputError
+from seqloom.render.terminal import printable
 from seqloom.version import __version__
 
 _MODULES = {
     "check": "data",
     "train": "training",
     "predict": "predicting",
-    "evaluate": "evaluating",
-    "embed": "embedding",
-    "generate": "generating",
+    "evaluate": "predicting",
+    "embed": "predicting",
+    "generate": "predicting",
     "redact": "redacting",
     "restore": "redacting",
-    "audit": "auditing",
-    "compare": "studying",
-    "explain": "studying",
-    "tour": "studying",
+    "audit": "redacting",
+    "compare": "reports",
+    "explain": "reports",
+    "tour": "reports",
     "serve": "serving",
-    "info": "describing",
+    "info": "predicting",
     "convert": "data",
-    "vectors": "embedding",
+    "vectors": "data",
+    "quantize": "training",
 }
 
 
@@ -81,9 +82,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A lone surrogate comes out as \udXXX, which is also how JSON writes it.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    token = IN_COMMAND.set(True)
     try:
         with _cleaning_up_on_sigterm():
             _make_app("".join(sys.argv[1:2]))(prog_name="seqloom")
     except InputError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        IN_COMMAND.reset(token)

@@ -1,18 +1,13 @@
-"""The commands that work on data alone: `check` and `convert`."""
+"""The commands that work on data alone."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from seqloom.api import data
 from seqloom.cli import options
-from seqloom.cli.output import print_json, print_rich, results
-from seqloom.data.reading import Reading
-from seqloom.data.writers.output import open_text
-from seqloom.display.data import check_report, reading_summary
-from seqloom.display.terminal import printable, warn
-from seqloom.errors import writing
-from seqloom.runtime.staging import staged_file
+from seqloom.cli.output import answer, conclude, tell
 
 
 @options.reads(labels=True)
@@ -29,14 +24,7 @@ def check(
     reading: options.ReadingFlags,
 ) -> None:
     """Say how data is read, and what is wrong with it."""
-    from seqloom import checking  # it brings the hub's client, which every other command would wait for
-
-    report = checking.check(task, files, dev, Reading(**reading), vectors=vectors)
-    with results():
-        if as_json:
-            print_json(report)
-        else:
-            print_rich(*check_report(report, cases=cases))
+    answer(data.check(task, files, dev=dev, vectors=vectors, cases=cases, **reading), as_json=as_json)
 
 
 @options.reads(labels=True)
@@ -54,17 +42,25 @@ def convert(
     reading: options.ReadingFlags,
 ) -> None:
     """Write data or predictions in another format."""
-    from seqloom.data.conversion import WRITERS, choose_target, read_for_conversion
-    from seqloom.data.writers.label_studio import labelling_config
+    conclude(data.convert(file, out, to=to, task=task, overwrite=overwrite, **reading), is_result=True)
 
-    target = choose_target(out, to)
-    with staged_file(out, overwrite=overwrite, inputs=[file]) as unfinished:
-        corpus = read_for_conversion(file, Reading(**reading), task)
-        with writing(out), open_text(unfinished) as written:
-            written.writelines(WRITERS[target](corpus))
-    with results():
-        print_rich(reading_summary(corpus.parts[0].to_dict()), f"Saved {printable(str(out))} as {target}.")
-        if target == "label-studio" and (config := labelling_config(corpus)):
-            print_rich("Set the project's labelling interface to:", printable(config))
-    for warning in corpus.findings.warnings():
-        warn(warning)
+
+@options.reads(labels=False)
+def vectors(
+    files: Annotated[list[Path], Argument(help="Unlabelled text, one sentence or document a line.")],
+    out: Annotated[Path, Option(help="word2vec's text format, or its binary one if named .bin; .gz compresses.")],
+    width: Annotated[int, Option(min=2, max=4096, help="The numbers in each vector.")] = 100,
+    context: Annotated[int, Option(min=1, help="How many tokens on each side a token learns to predict.")] = 5,
+    min_count: Annotated[int, Option(min=1, help="Leave out tokens that are rarer than this.")] = 3,
+    epochs: Annotated[int, Option(min=1, help="How many times to read the text.")] = 5,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="On one thread, one seed gives one result.")] = 0,
+    overwrite: options.OverwriteFile = False,
+    threads: options.Threads = None,
+    *,
+    reading: options.ReadingFlags,
+) -> None:
+    """Learn Word2Vec vectors from your own text, for `train --vectors`."""
+    tell(f"Reading the text once to count its words, then {epochs} times to learn them.")
+    settings = {"width": width, "context": context, "min_count": min_count, "epochs": epochs, "seed": seed}
+    summary = data.learn_vectors(files, out, overwrite=overwrite, threads=threads, **(reading | settings))
+    conclude(summary, is_result=True)

@@ -1,7 +1,7 @@
 """Arguments and flags that several commands share."""
 
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -9,13 +9,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from seqloom.data.reading import Reading
+from seqloom.data.formats.registry import names_that
 from seqloom.errors import InputError
+from seqloom.io.reading import Reading
 
 INTERRUPTED = 130
 
 ModelPath = Annotated[
-    Path, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote, builtin:ner, or a Hugging Face name.")
+    str, Argument(metavar="MODEL", help="A folder that `seqloom train` wrote, builtin:ner, or a Hugging Face name.")
 ]
 Task = Annotated[str, Argument(help="tag (entities, parts of speech), classify, or lm (a language model).")]
 DataFiles = Annotated[list[Path], Argument(help="Files or folders of labelled data; for lm, plain text too.")]
@@ -41,8 +42,7 @@ Command = Callable[..., None]
 _TEXT_FLAGS = {
     "format": (
         str,
-        "conll, jsonl, csv, tsv, excel, parquet, brat, folders, fasttext or text; "
-        "by default, by the file's name and first lines.",
+        f"One of {names_that(lambda each: each.read)}; by default, by the file's name and first lines.",
     ),
     "encoding": (str, "UTF-8 by default; cp950 for Big5, gb18030 for GBK."),
     "sheet": (str, "The name or number of an Excel sheet."),
@@ -78,13 +78,6 @@ def reads(*, labels: bool) -> Callable[[Command], Command]:
         return with_flags
 
     return decorate
-
-
-def check_one_input(files: Sequence[Path | None] | None, texts: list[str] | None) -> None:
-    if texts and files and files[0]:
-        raise InputError(
-            f"{files[0]}: both a file and --text were given. Give one, and quote a text that holds spaces."
-        )
 
 
 def parse_change(flag: str, change: str) -> tuple[str, str]:

@@ -1,19 +1,19 @@
-"""Where results go: standard output, which may be a closed pipe or a full disk, or a file of rows."""
+"""Results go to standard output, which may be a closed pipe or a full disk, and messages to standard error."""
 
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import typer
 
-from seqloom.data.files import suffix_of
-from seqloom.data.writers.output import json_line, open_text
-from seqloom.data.writers.tables import check_writable, is_table
-from seqloom.display.terminal import console
-from seqloom.errors import InputError, writing
+from seqloom.api.summary import Summary
+from seqloom.errors import writing
+from seqloom.io.output import json_line
+from seqloom.render.blocks import Block, Line, Section
+from seqloom.render.results import Readable, blocks_of
+from seqloom.render.terminal import drawn, printable, warn
 
 
 @contextmanager
@@ -37,24 +37,35 @@ def print_json(value: Any) -> None:
     sys.stdout.write(json_line(value))
 
 
-def print_rich(*parts: Any) -> None:
-    terminal = console()
-    with terminal.capture() as captured:
-        for part in parts:
-            terminal.print(part)
-    sys.stdout.write(captured.get())
-
-
-def check_rows_file(path: Path) -> None:
-    """Before the work, that rows can be written under this name."""
-    if not is_table(path) and suffix_of(path) not in (".jsonl", ".ndjson", ".json"):
-        raise InputError(
-            f"{path}: the name does not tell the format. End it in .csv, .tsv, .xlsx, .parquet or .jsonl. "
-            "`seqloom convert` turns JSON Lines into other formats."
+def show(*parts: Readable | Block | Section) -> None:
+    with results():
+        sys.stdout.write(
+            drawn(each for part in parts for each in (blocks_of(part) if isinstance(part, Readable) else [part]))
         )
-    check_writable(path)
 
 
-def write_json_lines(rows: Iterable[Any], path: Path) -> None:
-    with open_text(path) as file:
-        file.writelines(map(json_line, rows))
+def answer(result: Any, *, as_json: bool) -> None:
+    if as_json:
+        with results():
+            print_json(result.to_dict())
+    else:
+        show(result)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def conclude(summary: Summary, *, is_result: bool = False) -> None:
+    """On standard error, unless it is all that the command gives."""
+    if is_result:
+        show(summary)
+    for line in () if is_result else blocks_of(summary):
+        assert isinstance(line, Line)
+        tell(line.text)
+    warn_of(summary.warnings)
+
+
+def warn_of(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        warn(warning)

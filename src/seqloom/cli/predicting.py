@@ -1,20 +1,19 @@
-"""The `predict` command."""
+"""The commands that use a model."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from seqloom.api import load
+from seqloom.api import predicting
 from seqloom.cli import options
-from seqloom.cli.output import check_rows_file, results
-from seqloom.display.terminal import printable, warn
+from seqloom.cli.output import answer, conclude, print_json, results, show, tell, warn_of
 from seqloom.errors import counted
-from seqloom.jobs.inputs import Inputs
-from seqloom.jobs.job import Plan
-from seqloom.jobs.predicting import predict_files, writes_folder
-from seqloom.runtime.model import truncation_report
+from seqloom.reports.model import info_table
+from seqloom.runtime.folder import Folder
+from seqloom.runtime.loading import load
 
 
 @options.reads(labels=False)
@@ -45,25 +44,111 @@ def predict(
     reading: options.ReadingFlags,
 ) -> None:
     """Print one line of JSON for each text, in order."""
-    options.check_one_input(files, text)
-    predictor = load(model, threads=threads, truncate=truncate)
-    if not text and not files and sys.stdin.isatty():
-        batch_size = 1
-    plan = Plan(
-        inputs=Inputs(files),
-        out=out,
-        overwrite=overwrite,
-        resume=resume,
-        rejects=rejects,
-        ray=ray,
-        threads=threads,
-        read_ahead=batch_size,
-    )
-    if out is not None and not writes_folder(plan):
-        check_rows_file(out)
     with results():
-        counts = predict_files(plan, predictor, texts=text, min_score=min_score, reading=reading).counts
-    if out is not None:
-        print(f"Saved {printable(str(out))}: {counted(counts['rows'], 'row')}.", file=sys.stderr)
-    if counts["texts_truncated"]:
-        warn(truncation_report(counts["tokens_dropped"], counts["texts_truncated"]))
+        summary = predicting.predict_file(
+            model,
+            files,
+            text=text,
+            out=out,
+            overwrite=overwrite,
+            min_score=min_score,
+            batch_size=1 if not text and not files and sys.stdin.isatty() else batch_size,
+            truncate=truncate,
+            threads=threads,
+            resume=resume,
+            rejects=rejects,
+            ray=ray,
+            **reading,
+        )
+    conclude(summary)
+
+
+@options.reads(labels=True)
+def evaluate(
+    model: options.ModelPath,
+    file: Annotated[Path, Argument(help="Data that the model was not trained on.")],
+    as_json: options.AsJson = False,
+    errors: Annotated[
+        Path | None, Option(help="Write the mistakes, the most confident first: .jsonl, .csv, .tsv, .xlsx or .parquet.")
+    ] = None,
+    overwrite: options.OverwriteFile = False,
+    truncate: options.Truncate = None,
+    threads: options.Threads = None,
+    *,
+    reading: options.ReadingFlags,
+) -> None:
+    """Score a model on labelled data, or a language model on text."""
+    scored = load(model, threads=threads, truncate=truncate)
+    evaluation = scored.evaluate(file, errors=errors, overwrite=overwrite, **reading)
+    answer(evaluation, as_json=as_json)
+    if errors is not None:
+        tell(f"Saved {errors}: {counted(len(evaluation.mistakes or ()), 'mistake')}.")
+    warn_of(evaluation.warnings)
+
+
+@options.reads(labels=False)
+def embed(
+    model: options.ModelPath,
+    file: options.TextFile = None,
+    text: options.Texts = None,
+    layer: Annotated[int, Option(help="0 is the static input, and -1 the top layer.")] = -1,
+    pooled: Annotated[bool, Option("--pooled", help="One vector for each text: the mean of its tokens'.")] = False,
+    out: Annotated[Path | None, Option(help="Write NumPy arrays: a .npz file or, with --pooled, .npy too.")] = None,
+    overwrite: options.OverwriteFile = False,
+    threads: options.Threads = None,
+    *,
+    reading: options.ReadingFlags,
+) -> None:
+    """Print a contextual vector for each token, one line of JSON for each text."""
+    with results():
+        summary = predicting.embed_file(
+            model, file, text=text, layer=layer, pooled=pooled, out=out, overwrite=overwrite, threads=threads, **reading
+        )
+    conclude(summary)
+
+
+def generate(
+    model: options.ModelPath,
+    prompt: Annotated[str, Option(help="The text to go on from. It is printed first.")] = "",
+    max_tokens: Annotated[int, Option(help="The most tokens to write.")] = 200,
+    greedy: Annotated[bool, Option("--greedy", help="Always take the likeliest token, as temperature 0 does.")] = False,
+    temperature: Annotated[float, Option(help="Under 1 is safer, and over 1 is wilder.")] = 1.0,
+    top_k: Annotated[int | None, Option(help="Choose among only this many of the likeliest tokens.")] = None,
+    top_p: Annotated[float, Option(help="Choose among the fewest tokens that hold this much probability.")] = 1.0,
+    seed: Annotated[int | None, Option(help="The same seed gives the same text; by default each run differs.")] = None,
+    stop: Annotated[list[str] | None, Option(help="End before this string. May be repeated.")] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Print text from a language model, as it is written."""
+    stream = load(model, threads=threads).open_stream()
+    stream.feed(prompt)
+    pieces = stream.generate(
+        max_tokens=max_tokens,
+        temperature=0 if greedy else temperature,
+        top_k=top_k,
+        top_p=top_p,
+        seed=seed,
+        stop=stop or (),
+    )
+    with results():
+        for piece in chain([prompt], pieces, ["\n"]):
+            sys.stdout.write(piece)
+            sys.stdout.flush()
+
+
+def info(
+    model: options.ModelPath,
+    as_json: options.AsJson = False,
+    as_toml: Annotated[bool, Option("--toml", help="Print its settings, for `train --config`.")] = False,
+) -> None:
+    """Say what a model is and how it was trained."""
+    description = Folder(model).describe()
+    with results():
+        if as_json:
+            print_json(description)
+        elif as_toml:
+            for name, value in description["settings"].items():
+                sys.stdout.write(f"{name} = ")
+                print_json(value)  # TOML writes strings, numbers, truths and lists as JSON does
+        else:
+            show(info_table(description))

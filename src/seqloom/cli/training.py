@@ -1,6 +1,5 @@
 """The `train` command."""
 
-import sys
 import time
 import warnings
 from pathlib import Path
@@ -8,12 +7,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from seqloom import api
+from seqloom.api import training
 from seqloom.cli import options
-from seqloom.cli.output import print_rich, results
-from seqloom.display.models import closing_summary
-from seqloom.display.terminal import printable, warn
+from seqloom.cli.output import show, tell, warn_of
 from seqloom.errors import TrainingWarning
+from seqloom.render.blocks import Line
+from seqloom.reports.model import closing_summary, int8_line
+from seqloom.runtime.model import engine_of
 
 _SETTINGS = "Settings"
 _TEACHING = "Learning from a teacher"
@@ -27,7 +27,7 @@ def train(
         list[Path] | None, Argument(help="Files or folders of labelled data; for lm, plain text too.")
     ] = None,
     dev: Annotated[Path | None, Option(help="Data to pick the best epoch on; by default a tenth is held out.")] = None,
-    init: Annotated[Path | None, Option(help="A model to go on from, or a language model to start from.")] = None,
+    init: Annotated[str | None, Option(help="A model to go on from, or a language model to start from.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a model, or an unfinished run.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
@@ -128,22 +128,32 @@ def train(
     flags |= options.parse_assignments(assignments, taken=flags) | reading
     try:
         with warnings.catch_warnings(action="ignore", category=TrainingWarning):  # the summary ends with them
-            model = api.train(task, files or None, **flags)
+            model = training.train(task, files or None, **flags)
     except KeyboardInterrupt:
-        print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
+        tell("Stopped. Run the same command with --resume to go on.")
         raise Exit(options.INTERRUPTED) from None
 
-    if model._is_temporary:  # under torchrun, the process that saved it reports
+    if engine_of(model).is_temporary:  # under torchrun, the process that saved it reports
         return
     info = model.info()
-    training = info["training"]
-    with results():
-        print_rich(*closing_summary(training))
-        print_rich(
-            f"Saved {printable(str(out))} ({info['bytes'] / 1e6:.1f} MB) after {time.monotonic() - started:.0f} s."
-        )
-    for warning in training["warnings"]:
-        warn(warning)
+    saved = f"Saved {out} ({info['bytes'] / 1e6:.1f} MB) after {time.monotonic() - started:.0f} s."
+    show(*closing_summary(info["training"]), Line(saved))
+    warn_of(info["training"]["warnings"])
+
+
+@options.reads(labels=True)
+def quantize(
+    model: options.ModelPath,
+    out: Annotated[Path, Option(help="The folder to save the copy in.")],
+    dev: Annotated[Path | None, Option(help="Labelled data, to measure what int8 costs.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model.")] = False,
+    threads: options.Threads = None,
+    *,
+    reading: options.ReadingFlags,
+) -> None:
+    """Save a copy of a tagger or a classifier that runs in 8-bit integers."""
+    info = training.quantize(model, out=out, dev=dev, overwrite=overwrite, threads=threads, **reading).info()
+    show(*int8_line(info["training"]), Line(f"Saved {out} ({info['bytes'] / 1e6:.1f} MB)."))
 
 
 def _parse_teacher_labels(changes: list[str]) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Examples: reading, checking and writing them, holding some out, and scoring predictions against them."""
+"""Examples: reading, checking and writing them, and holding some out."""

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from seqloom.data.corpus import Corpus, Part, count_labels, labels_of
 from seqloom.data.example import Example, Span
-from seqloom.data.findings import Findings, quote
+from seqloom.io.findings import Findings, quote
 from seqloom.text.features import normalise
 from seqloom.text.schemes import OUTSIDE, illegal_tags, longest_first
 from seqloom.text.tokens import LONGEST_TOKEN, join_words
@@ -19,7 +19,7 @@ _TEXT_FAULTS = {
     "html": re.compile(r"&(?:[a-z]{2,6}|#\d{2,6}|#x[0-9a-fA-F]{2,5});"),
     "long_token": re.compile(rf"(?<![A-Za-z])[A-Za-z]{{{LONGEST_TOKEN + 1}}}|(?<!\d)\d{{{LONGEST_TOKEN + 1}}}"),
 }
-_JOINERS = re.compile(r"[|,;/，、；]")
+_JOINERS = re.compile(r"[|,;/#，、；]")
 _CONTEXT = 20
 _SHORTEST_TELLING_LINE = 40
 """Shorter lines, such as headings, are in any two texts."""
@@ -30,7 +30,7 @@ _FEW_EXAMPLES = 50
 def check_training_data(corpus: Corpus, dev: Corpus | None, *, inherited: Collection[str] = ()) -> None:
     """Add to their findings. A model that goes on from another knows the `inherited` labels already."""
     check_corpus(corpus)
-    _check_labels(corpus)
+    check_labels(corpus)
     if dev is not None:
         check_corpus(dev)
         labels, texts = {*inherited, *count_labels(corpus.examples)}, set(map(_wording, corpus.examples))
@@ -51,12 +51,12 @@ def check_corpus(corpus: Corpus) -> None:
     _check_repeats(corpus.examples, findings)
 
 
-def _check_labels(corpus: Corpus) -> None:
+def check_labels(corpus: Corpus, *, only_misread: bool = False) -> None:
     places, findings = _first_places(corpus.examples), corpus.findings
     spellings = defaultdict(list)
     for label in places:
         spellings[normalise(label).casefold().rstrip(".。")].append(label)
-    for first, *others in spellings.values():
+    for first, *others in () if only_misread else spellings.values():
         for other in others:
             findings.add("label_case", places[other], f"{quote(first)} and {quote(other)}")
     counts = count_labels(corpus.examples)
@@ -64,7 +64,7 @@ def _check_labels(corpus: Corpus) -> None:
         parts = [part.strip(" []'\"") for part in _JOINERS.split(label)]
         if corpus.examples[0].labels is not None and len(parts) > 1 and (label[0] == "[" or places.keys() & parts):
             findings.add("joined_labels", place, quote(label))
-        elif counts[label] == 1 and len(corpus.examples) >= _FEW_EXAMPLES:
+        elif counts[label] == 1 and len(corpus.examples) >= _FEW_EXAMPLES and not only_misread:
             findings.add("lone_label", place, quote(label))
 
 

@@ -1,70 +1,64 @@
 """From any format that we read to one that we write."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from seqloom.data.corpus import Corpus, Part, load_corpus
-from seqloom.data.files import DataFile, display_name, is_pipe, suffix_of
-from seqloom.data.formats.choice import FORMATS, named_format
-from seqloom.data.reading import Reading
-from seqloom.data.sources import read_examples
-from seqloom.data.writers.columns import write_conll
-from seqloom.data.writers.json_lines import write_json_lines
-from seqloom.data.writers.label_studio import write_label_studio
+from seqloom.data.corpus import Corpus, Part
+from seqloom.data.formats.registry import Format, by_suffix, named, names_that
+from seqloom.data.loading import load_corpus
+from seqloom.data.opening import named_format
+from seqloom.data.sources import OneSource, open_examples
 from seqloom.errors import InputError, offer
+from seqloom.io.files import DataFile, is_pipe
+from seqloom.io.reading import Reading
 
-WRITERS: dict[str, Callable[[Corpus], Iterator[str]]] = {
-    "conll": write_conll,
-    "uner": partial(write_conll, universal=True),
-    "jsonl": write_json_lines,
-    "label-studio": write_label_studio,
-}
-_BY_SUFFIX = {".conll": "conll", ".iob2": "uner", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "label-studio"}
 _TASKS = ("tag", "classify")
 _TRIAL_EXAMPLES = 1000
+_UNWRITTEN = (".conllu", ".bioes", ".bmes")  # these promise columns or tags that we do not write
 
 
-def choose_target(out: Path, chosen: str | None) -> str:
-    if chosen is not None and chosen not in WRITERS:
-        raise InputError(f"--to: '{chosen}' is not a format that can be written. {offer(chosen, WRITERS)}")
-    if chosen is None and suffix_of(out) not in _BY_SUFFIX:
+def choose_target(out: Path, chosen: str | None) -> Format:
+    format = by_suffix(out) if chosen is None else named(chosen, "--to")
+    if format and format.write_examples and (chosen or not out.name.lower().removesuffix(".gz").endswith(_UNWRITTEN)):
+        return format
+    if chosen is None:
         raise InputError(
             f"{out}: the name does not tell the format. End it in .conll, .iob2, .jsonl or, for Label Studio, .json; "
             "or name the format with --to."
         )
-    return chosen or _BY_SUFFIX[suffix_of(out)]
+    raise InputError(f"--to: {chosen} cannot be written. Choose from: {names_that(lambda each: each.write_examples)}.")
 
 
-def read_for_conversion(path: Path, reading: Reading, task: str | None) -> Corpus:
+def read_for_conversion(source: OneSource, reading: Reading, task: str | None) -> Corpus:
     """Rows with a blank label are kept: they are the ones to annotate."""
-    task = task or _recognise_task(path, reading)
+    task = task or _recognise_task(source, reading)
     if task in _TASKS:
-        return load_corpus(path, reading, task, keep_blank=True)
+        return load_corpus(source, reading, task, keep_blank=True)
     if task != "none":
         raise InputError(f"--task: '{task}' is not a kind of labels. {offer(task, [*_TASKS, 'none'])}")
-    file = DataFile(path, reading)
-    return Corpus([Part(file.name, list(read_examples(file)), file.recognised)])
+    origin, examples = open_examples(source, reading)
+    return Corpus([Part(origin.name, list(examples), origin.recognised)])
 
 
-def _recognise_task(path: Path, reading: Reading) -> str:
+def _recognise_task(source: OneSource, reading: Reading) -> str:
     """Never by falling back on none, which would drop the labels of a file that has one fault."""
-    format = named_format(DataFile(path, reading))
-    tasks = _TASKS if format is None or suffix_of(path) == ".tsv" else FORMATS[format].tasks
+    format = named_format(DataFile(source, reading)) if isinstance(source, Path) else None
+    tasks, name = format.tasks if format else _TASKS, open_examples(source, reading)[0].name
     if len(tasks) < len(_TASKS):
         return tasks[0] if tasks else "none"
-    advice = "Say what it holds with --task tag, classify or, for texts alone, none."
-    if is_pipe(path):
-        raise InputError(f"{display_name(path)}: a pipe can be read only once. {advice}")
-    faults = {}
-    for task in _TASKS:
+    advice = "Say what it holds with --task: tag, classify or, for texts alone, none."
+    is_once, faults = isinstance(source, Path) and is_pipe(source), {}
+    for task in () if is_once else _TASKS:
         try:
-            examples = islice(read_examples(DataFile(path, reading, task)), _TRIAL_EXAMPLES)
+            examples = islice(open_examples(source, reading, task)[1], _TRIAL_EXAMPLES)
             if any(example.tags or example.spans or example.labels for example in examples):
                 return task
         except InputError as error:
             faults[task] = error
+    if tasks[0] == "classify":  # a spreadsheet
+        return tasks[0]
+    if is_once:
+        raise InputError(f"{name}: a pipe can be read only once. {advice}")
     if len({str(error) for error in faults.values()}) == 1 < len(faults):
         raise faults["tag"]  # it has nothing to do with the task
-    raise InputError(f"{path}: found no labels that can be read. {advice} The first two then name the fault.")
+    raise InputError(f"{name}: found no labels that can be read. {advice} The first two then name the fault.")

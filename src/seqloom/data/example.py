@@ -52,9 +52,9 @@ class Example:
         return [self.text[start:end] for start, end in self.words or ()]
 
     def tokenize(self, *, per_word: bool = False) -> Tokens:
-        return tokenize(self.text, cuts=self._cuts() if per_word else ())
+        return tokenize(self.text, cuts=self.cuts() if per_word else ())
 
-    def _cuts(self) -> list[int]:
+    def cuts(self) -> list[int]:
         """Tags for each word need a token edge wherever a given word ends."""
         return [end for _, end in self.words or ()]
 
@@ -63,7 +63,7 @@ def read_tokens(examples: Sequence[Example], *, per_word: bool, limit: int = 0) 
     """Keeps `limit` tokens of each text, if that is not 0."""
     return Occurrences(
         [example.text for example in examples],
-        cuts=[example._cuts() for example in examples] if per_word else (),
+        cuts=[example.cuts() for example in examples] if per_word else (),
         real_spacing=[example.real_spacing for example in examples],
         limit=limit,
     )

@@ -3,15 +3,13 @@
 A block is a line with its line break, or a piece of a very long line.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import regex
 
-from seqloom.data.files import no_text
-from seqloom.data.reading import Reading
-from seqloom.data.sources import Source, files_of, open_examples
+from seqloom.data.sources import OneSource, Source, files_of, open_examples
+from seqloom.io.files import no_text
+from seqloom.io.reading import Reading
 from seqloom.text.units import SAFE_CUT
 
 _LONGEST_BLOCK = 2000
@@ -22,7 +20,7 @@ _BLOCK = regex.compile(rf".{{1,{_LONGEST_BLOCK}}}(?:{SAFE_CUT})|.{{{_LONGEST_BLO
 class Prose:
     """The text of one file, or of rows in memory. Unless it is a `stream`, blank lines are left out."""
 
-    def __init__(self, source: Path | list[Mapping[str, Any]], reading: Reading, *, stream: bool) -> None:
+    def __init__(self, source: OneSource, reading: Reading, *, stream: bool) -> None:
         self.name = open_examples(source, reading)[0].name
         self._source, self._reading, self._stream = source, reading, stream
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from seqloom.data.example import Example
-from seqloom.data.files import DataFile, Origin
-from seqloom.data.findings import quote_name
-from seqloom.data.formats.fields import as_text, clean_labels, whole_number
-from seqloom.data.reading import Reading
+from seqloom.data.records.fields import as_text, clean_labels, whole_number
 from seqloom.errors import InputError
+from seqloom.io.files import DataFile, Origin
+from seqloom.io.findings import quote_name
+from seqloom.io.reading import Reading
 from seqloom.text.schemes import OUTSIDE
 
 

@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from seqloom.data.example import Example
-from seqloom.data.files import DataFile, Origin
-from seqloom.data.findings import Findings
-from seqloom.data.formats.choice import open_file
-from seqloom.data.formats.rows import row_to_example
-from seqloom.data.formats.tables import Table
-from seqloom.data.reading import Reading
+from seqloom.data.opening import open_file
+from seqloom.data.records.rows import row_to_example
+from seqloom.data.records.tables import Table
+from seqloom.errors import InputError
+from seqloom.io.files import DataFile, Origin
+from seqloom.io.findings import Findings
+from seqloom.io.reading import Reading
 
 FilePath = str | PathLike[str]
 Source = FilePath | Iterable[FilePath | Mapping[str, Any]]
+OneSource = Path | list[Mapping[str, Any]]
+"""A file, or all the rows in memory."""
 
 
 def examples_of(opened: Iterator[Example] | Table) -> Iterator[Example]:
@@ -31,7 +34,7 @@ def read_file(path: Path, reading: Reading) -> Iterator[Example]:
 
 
 def read_rows(rows: Iterable[Any], origin: Origin, *, called: str = "row") -> Iterator[Example]:
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(rows_of(rows), 1):
         if example := row if isinstance(row, Example) else row_to_example(_plain(row), f"{called} {number}", origin):
             yield example
 
@@ -45,11 +48,32 @@ def _plain(row: Any) -> Any:
     return {str(key): value.tolist() if hasattr(value, "tolist") else value for key, value in row.items()}
 
 
+def rows_of(given: Any) -> Iterable[Any]:
+    """Iterating over a data frame would give its columns. This knows those of pandas, Polars and Arrow."""
+    if isinstance(given, str | PathLike | Mapping):
+        return [given]
+    if hasattr(given, "columns") and hasattr(given, "to_dict") and hasattr(given, "iloc"):
+        if len(set(given.columns)) < len(given.columns):
+            raise InputError("the given rows: two columns have one name. Rename one of them.")
+        return given.to_dict("records")
+    for method in ("to_dicts", "to_pylist"):
+        if hasattr(given, method):
+            return getattr(given, method)()
+    return given
+
+
 def items_of(source: Source) -> list[FilePath | Mapping[str, Any]]:
-    return [source] if isinstance(source, str | PathLike) else list(source)
+    """Paths and rows, in a list that can be read again. A data frame's column holds texts, not paths."""
+    is_column = hasattr(source, "to_frame")
+    return [{"text": item} if is_column and not isinstance(item, Mapping) else item for item in rows_of(source)]
 
 
-def files_of(source: Source) -> list[Path | list[Mapping[str, Any]]]:
+def paths_in(*sources: Source | None) -> list[Path]:
+    items = (item for source in sources if source is not None for item in items_of(source))
+    return [Path(item) for item in items if isinstance(item, str | PathLike)]
+
+
+def files_of(source: Source) -> list[OneSource]:
     """Rows in memory count as one file."""
     items = items_of(source)
     paths = [Path(item) for item in items if isinstance(item, str | PathLike)]
@@ -58,7 +82,7 @@ def files_of(source: Source) -> list[Path | list[Mapping[str, Any]]]:
 
 
 def open_examples(
-    file: Path | list[Mapping[str, Any]], reading: Reading, task: str | None = None, findings: Findings | None = None
+    file: OneSource, reading: Reading, task: str | None = None, findings: Findings | None = None
 ) -> tuple[Origin, Iterator[Example]]:
     """Nothing is read until the examples are."""
     if isinstance(file, Path):

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from seqloom.api import train
+from seqloom.api.training import train
 from seqloom.errors import InputError
 
 __all__ = ["TextClassifier"]
@@ -40,14 +40,16 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         texts, y = _texts(X), column_or_1d(y, warn=True)
         check_consistent_length(texts, y)
         check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        classes = np.unique(y)
         named = self.get_params(deep=False) | {"settings": None, "random_state": None, "seed": self.random_state}
         options = {"quiet": True, **(self.settings or {})}
         options |= {name: _plain(value) for name, value in named.items() if value is not None}
         rows = [{"text": text, "label": str(label)} for text, label in zip(texts, y, strict=True)]
-        self.model_ = train("classify", rows, **options)
-        if changed := sorted({*map(str, self.classes_)} - {*self.model_.labels}):
+        model = train("classify", rows, **options)
+        if changed := sorted({*map(str, classes)} - {*model.labels}):
             raise InputError(f"y: seqloom reads the class '{changed[0]}' under another name. Encode y as numbers.")
+        # Only now, since scikit-learn takes either for a sign that fitting went well.
+        self.classes_, self.model_ = classes, model
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -60,6 +62,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

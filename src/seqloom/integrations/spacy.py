@@ -3,17 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import filter_spans, minibatch
 
-from seqloom.api import load
 from seqloom.errors import InputError
-
-if TYPE_CHECKING:
-    from seqloom.runtime.model import Model
+from seqloom.runtime.loading import load, unpack
+from seqloom.runtime.model import Model, engine_of
 
 __all__: list[str] = []
 
@@ -27,13 +26,13 @@ class _Entities:
     def __init__(
         self, nlp: Language, name: str, model: str, min_score: float, overwrite: bool, threads: int | None
     ) -> None:
-        self._source, self._min_score, self._overwrite, self._threads = Path(model), min_score, overwrite, threads
+        self._source, self._min_score, self._overwrite, self._threads = model, min_score, overwrite, threads
 
     @cached_property
-    def _model(self) -> "Model[Any]":
+    def _model(self) -> Model[Any]:
         """Opened when first used, since a saved pipeline brings its own copy after the component is made."""
         model = load(self._source, threads=self._threads)
-        if model.task != "tag" or model._manifest.per_word:
+        if model.task != "tag" or engine_of(model).manifest.per_word:
             raise InputError(f"{self._source}: this model does not find entities. Name one from `seqloom train tag`.")
         return model
 
@@ -55,10 +54,17 @@ class _Entities:
                 yield doc
 
     def to_disk(self, path: Path, *, exclude: Collection[str] = ()) -> None:
-        if self._model._folder.path.resolve() != Path(path).resolve():
+        if engine_of(self._model).folder.path.resolve() != Path(path).resolve():
             self._model.save(path, overwrite=True)
 
     def from_disk(self, path: Path, *, exclude: Collection[str] = ()) -> Self:
-        self._source = Path(path)
+        self._source = str(Path(path).absolute())
         vars(self).pop("_model", None)
+        return self
+
+    def to_bytes(self, *, exclude: Collection[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(engine_of(self._model).folder.read_files())
+
+    def from_bytes(self, content: bytes, *, exclude: Collection[str] = ()) -> Self:
+        self._model = unpack(srsly.msgpack_loads(content), self._threads, None)
         return self

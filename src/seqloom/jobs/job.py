@@ -6,30 +6,33 @@ import sys
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from itertools import accumulate, chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
 
-from seqloom.data.files import DataFile, Reject, suffix_of
-from seqloom.data.formats.folders import MANIFEST_ENDING
-from seqloom.data.writers.output import json_line, open_text
-from seqloom.display.terminal import printable, warn
-from seqloom.errors import InputError, counted, writing
+from seqloom.data.sources import FilePath
+from seqloom.data.writing import is_json
+from seqloom.errors import IN_COMMAND, InputError, counted, worded, writing
+from seqloom.io.files import DataFile, Reject
+from seqloom.io.folders import MANIFEST_ENDING, is_inside
+from seqloom.io.output import json_line, open_text
+from seqloom.io.staging import Stage, staged
 from seqloom.jobs.inputs import Inputs
 from seqloom.jobs.progress import Meter
+from seqloom.parallel.processes import map_in_processes
+from seqloom.parallel.threads import map_in_threads, usable_threads
 from seqloom.runtime.chunks import READ_AHEAD, chunks_ahead
-from seqloom.runtime.model import Model
-from seqloom.runtime.processes import farm_out
-from seqloom.runtime.session import usable_threads
-from seqloom.runtime.staging import kept_folder, staged_file
+from seqloom.runtime.engines.base import Engine
+from seqloom.runtime.loading import packed
 from seqloom.version import __version__
 
 if TYPE_CHECKING:
     from seqloom.jobs.journal import Journal
 
+HELD_BYTES = 2**23
+"""About how much of a table's other columns a chunk may hold on to."""
 _Source = TypeVar("_Source")
 Work = Callable[[list[Any]], Any]
 """From a chunk to its answer, which JSON can hold. Workers get a pickled copy."""
@@ -48,32 +51,38 @@ class _Piece(NamedTuple):
     """Of its file."""
     source: Any
     key: str
+    digest: str
+    """Of its texts, if they are a folder's."""
     share: float
 
 
 _Answers = Generator[tuple[_Piece, Any], None, None]
 
 
-@dataclass(kw_only=True)
 class Plan:
     """Where a job reads, writes and computes."""
 
-    inputs: Inputs
-    out: Path | None
-    overwrite: bool = False
-    resume: bool = False
-    rejects: Path | None = None
-    ray: str | None = None
-    threads: int | None = None
-    read_ahead: int | None = None
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        out: FilePath | None,
+        *,
+        overwrite: bool = False,
+        resume: bool = False,
+        rejects: FilePath | None = None,
+        ray: str | None = None,
+        threads: int | None = None,
+        read_ahead: int | None = None,
+    ) -> None:
+        self.inputs, self.overwrite, self.resume = inputs, overwrite, resume
+        self.out, self.rejects = (None if path is None else Path(path) for path in (out, rejects))
+        self.ray, self.threads, self.read_ahead = ray, threads, read_ahead
         if self.resume and not (self.out and self.inputs.are_files):
             raise InputError("--resume: only a job that reads files and writes --out can go on. Name both.")
-        if self.rejects and suffix_of(self.rejects) not in (".jsonl", ".ndjson", ".json"):
+        if self.rejects and not is_json(self.rejects):
             raise InputError(f"{self.rejects}: --rejects writes JSON Lines. End the name in .jsonl.")
         taken = [self.out, manifest_path(self.out)] if self.out else []
-        if self.rejects and any(self.rejects.resolve().is_relative_to(path.resolve()) for path in taken):
+        if self.rejects and any(is_inside(self.rejects, path) for path in taken):
             raise InputError(f"{self.rejects}: this is or lies inside the output. Choose another --rejects.")
 
 
@@ -81,28 +90,29 @@ def manifest_path(out: Path) -> Path:
     return Path(f"{out.resolve() if out.name in ('', '..') else out}{MANIFEST_ENDING}")
 
 
-def describe_model(model: Model[Any]) -> dict[str, str]:
-    return {"name": model._folder.name, "task": model.task, "fingerprint": model._folder.fingerprint}
+def describe_model(model: Engine[Any]) -> dict[str, str]:
+    return {"name": model.folder.name, "task": model.task, "fingerprint": model.folder.fingerprint}
 
 
 class Job:
-    def __init__(self, plan: Plan, stack: ExitStack, protected: list[Path]) -> None:
+    def __init__(self, plan: Plan, stage: Stage | None, stack: ExitStack, protected: list[Path]) -> None:
         self.plan, self._stack = plan, stack
         self.counts = Counter[str](rows=0, rejected=0)
+        self.warnings: list[str] = []
         self.record: dict[str, Any] = {}
         """What else the manifest says."""
+        self._stage = stage if plan.inputs.are_files else None
         self._sizes = plan.inputs.sizes()
         self._rows = [0] * len(self._sizes)
         self._journal: Journal | None = None
-        self._manifest: Path | None = None
+        self._manifest: Stage | None = None
         self._rejects: TextIO | None = None
-        if plan.out and plan.inputs.are_files:
-            self._manifest = stack.enter_context(staged_file(manifest_path(plan.out), overwrite=True, inputs=protected))
+        if self._stage:
+            manifest = staged(manifest_path(self._stage.out), overwrite=True, inputs=protected)
+            self._manifest = stack.enter_context(manifest)
         if plan.rejects:
-            stage = staged_file(
-                plan.rejects, overwrite=plan.overwrite, inputs=protected, flag="--rejects", private=True
-            )
-            self._rejects = stack.enter_context(open_text(stack.enter_context(stage)))
+            rejects = staged(plan.rejects, overwrite=plan.overwrite, inputs=protected, flag="--rejects", private=True)
+            self._rejects = stack.enter_context(open_text(stack.enter_context(rejects).path))
 
     @property
     def reject(self) -> Reject | None:
@@ -110,17 +120,14 @@ class Job:
 
     def remember(self, settings: Mapping[str, Any]) -> None:
         """Keep the answers from now on. `settings` has all that they depend on, by its name in a message."""
-        plan = self.plan
-        if plan.out is None or not plan.inputs.are_files:
+        if self._stage is None:
             return
         from seqloom.jobs.journal import open_journal
 
         identity = {"seqloom's version": __version__} | {name: _digest(value) for name, value in settings.items()}
-        identity |= plan.inputs.digests()
-        afresh = plan.overwrite and not plan.resume
-        journal = open_journal(kept_folder(plan.out), identity, resume=plan.resume, afresh=afresh)
-        self._journal = self._stack.enter_context(journal)
-        if len(self._journal) > 1:
+        self._stage.begin(identity | self.plan.inputs.digests())
+        self._journal = self._stack.enter_context(open_journal(self._stage.kept))
+        if len(self._journal):
             print("Going on with the unfinished job. Its rows so far are written again first.", file=sys.stderr)
 
     def answers(
@@ -139,12 +146,16 @@ class Job:
             for nth, chunk in enumerate(chain([next(chunks, Chunk([], 0))], chunks)):
                 share = (before[number] + file.share_read * self._sizes[number]) / total
                 # A bad row cuts a chunk short, and the next run may read on past it.
-                yield _Piece(chunk, number, source, f"{number}:{nth}:{chunk.rows}", share)
+                digest = _digest(chunk.sent, _text_of) if self._stage and file.path.is_dir() else ""
+                yield _Piece(chunk, number, source, f"{number}:{nth}:{chunk.rows}", digest, share)
 
     def _answered(self, work: Work, pieces: Iterator[_Piece]) -> _Answers:
         journal = self._journal
         for piece in pieces:
-            if journal is None or (answer := journal.get(piece.key)) is None:
+            digest, answer = (journal.get(piece.key) if journal is not None else None) or (None, None)
+            if digest is not None and digest != piece.digest and self._stage and self.plan.resume:
+                raise self._stage.cannot_resume(str(self.plan.inputs.paths[piece.number]))
+            if digest != piece.digest:
                 break
             yield piece, answer
         else:
@@ -159,17 +170,18 @@ class Job:
         for answer in self._map(partial(_unless_empty, work), chunks(piece)):
             piece = waiting.popleft()
             if journal is not None:
-                journal.put(piece.key, answer)
+                journal.put(piece.key, [piece.digest, answer])
             yield piece, answer
 
     def _map(self, work: Work, chunks: Iterator[list[Any]]) -> Iterator[Any]:
         plan, threads = self.plan, usable_threads(self.plan.threads)
         if plan.ray is not None:
-            from seqloom.jobs.cluster import on_ray
+            from seqloom.parallel.cluster import map_on_ray
 
-            return on_ray(work, chunks, address=plan.ray, cores=threads)
+            return map_on_ray(work, chunks, address=plan.ray, cores=threads, pack=packed)
         ahead = chunks_ahead(plan.read_ahead) if plan.read_ahead else max(chunks_ahead(READ_AHEAD), 2 * threads)
-        return farm_out(work, chunks, threads=threads, ahead=ahead)
+        # A new process imports the calling program again, which few programs are ready for.
+        return (map_in_processes if IN_COMMAND.get() else map_in_threads)(work, chunks, threads=threads, ahead=ahead)
 
     def _metered(self, answered: _Answers) -> _Answers:
         with closing(Meter(shown=self.plan.out is not None or not sys.stdout.isatty())) as meter, closing(answered):
@@ -186,6 +198,9 @@ class Job:
             self._rejects.write(json_line({"error": str(error), "row": row}))
 
     def finish(self) -> None:
+        self.plan.inputs.check_unchanged()
+        if rejected := self.counts["rejected"]:
+            self.warnings.append(f"Left out {counted(rejected, 'bad row')}: see {self.plan.rejects}.")
         if self.counts["rejected"] and not self.counts["texts"]:
             raise InputError(
                 f"{self.plan.inputs.paths[0]}: every row is bad, so nothing was written. Run without --rejects to "
@@ -201,29 +216,31 @@ class Job:
                 "output": str(self.plan.out),
                 "counts": dict(self.counts),
             }
-            with open_text(self._manifest) as file:
+            with open_text(self._manifest.path) as file:
                 file.write(json.dumps(manifest, ensure_ascii=False, indent=1) + "\n")
 
 
 @contextmanager
-def running(plan: Plan, protected: list[Path]) -> Iterator[Job]:
+def running(plan: Plan, stage: Stage | None, protected: list[Path]) -> Iterator[Job]:
     """To be entered while the output is staged. `protected` are the paths that no output may replace."""
     with ExitStack() as stack:
-        job = Job(plan, stack, protected)
+        job = Job(plan, stage, stack, protected)
         try:
             yield job
         except KeyboardInterrupt:
             if plan.out and plan.inputs.are_files:
-                print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
+                print(worded("Stopped. Run the same command with --resume to go on."), file=sys.stderr)
             raise
         job.finish()
-    if rejected := job.counts["rejected"]:
-        warn(f"Left out {counted(rejected, 'bad row')}: see {printable(str(plan.rejects))}.")
 
 
 def _unless_empty(work: Work, chunk: list[Any]) -> Any:
     return work(chunk) if chunk else []
 
 
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+def _text_of(sent: Any) -> list[Any]:
+    return [sent.text, getattr(sent, "id", None)]
+
+
+def _digest(value: Any, default: Callable[[Any], Any] = str) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=default).encode()).hexdigest()

@@ -9,7 +9,7 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from typing import Any
 from seqloom.errors import InputError
 
 _COMMIT_SECONDS = 1.0
-_IDENTITY = "identity"
 
 
 class Journal:
@@ -42,37 +41,18 @@ class Journal:
             self._database.commit()
             self._committed = time.monotonic()
 
-    def begin(self, identity: Mapping[str, str], *, resume: bool, place: Path) -> None:
-        """Keep the answers only if they are this job's. With `resume`, another job's are an error."""
-        earlier = self.get(_IDENTITY)
-        if earlier == identity:
-            return
-        if earlier and resume:
-            changed = next(name for name in (*identity, *earlier) if earlier.get(name) != identity.get(name))
-            raise InputError(
-                f"{place}: cannot resume: {changed} has changed. Run the same command on the same files, or leave "
-                "out --resume to start again."
-            )
-        self._database.execute("DELETE FROM answers")
-        self.put(_IDENTITY, identity)
-
 
 @contextmanager
-def open_journal(folder: Path, identity: Mapping[str, str], *, resume: bool, afresh: bool) -> Iterator[Journal]:
-    """`identity` has a digest of each thing that the answers depend on, by its name in a message."""
-    if afresh:
-        shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(0o700, exist_ok=True)
+def open_journal(folder: Path) -> Iterator[Journal]:
     is_slight = False
     try:
         with closing(sqlite3.connect(folder / "journal.sqlite")) as database:
             journal = Journal(database)
-            journal.begin(identity, resume=resume, place=folder.parent)
             try:
                 yield journal
             finally:
                 database.commit()
-                is_slight = len(journal) <= 2  # the identity and one chunk, which are not worth a folder left behind
+                is_slight = len(journal) <= 1  # one chunk is not worth a folder left behind
     except (sqlite3.Error, zlib.error) as error:
         raise InputError(
             f"{folder}: cannot keep the job's progress here ({error}). Free some space and run again, or delete "

@@ -3,26 +3,27 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from seqloom.data.example import Example
-from seqloom.data.files import DataFile, suffix_of
-from seqloom.data.formats.choice import open_file
-from seqloom.data.formats.tables import Row, Table
+from seqloom.data.formats.registry import BY_NAME, by_suffix
+from seqloom.data.opening import open_file
+from seqloom.data.records.tables import Row, Table, size_of
 from seqloom.data.sources import examples_of
-from seqloom.data.writers.output import json_line, open_text
-from seqloom.data.writers.tables import check_writable, is_table, write_table
-from seqloom.errors import InputError, writing
+from seqloom.data.writing import check_rows_file, is_table, write_table
+from seqloom.errors import InputError
+from seqloom.io.files import DataFile
+from seqloom.io.output import json_line, open_text
+from seqloom.io.staging import staged
 from seqloom.jobs.inputs import check_distinct
-from seqloom.jobs.job import Chunk, Job, Plan, describe_model, running
+from seqloom.jobs.job import HELD_BYTES, Chunk, Job, Plan, describe_model, running
+from seqloom.jobs.tabulating import as_cells, as_table, kind_of, with_results
 from seqloom.runtime.chunks import READ_AHEAD, chunked
-from seqloom.runtime.model import Model
-from seqloom.runtime.staging import staged_file, staged_folder
-from seqloom.runtime.tabulating import as_cells, as_table, kind_of, with_results
+from seqloom.runtime.engines.base import Engine, truncation_report
 
 _Answered = Iterator[tuple[list[Row], Any]]
 
@@ -31,39 +32,36 @@ def open_input(file: DataFile, texts: list[str] | None) -> Iterator[Example] | T
     return (Example(text, f"text {number}") for number, text in enumerate(texts, 1)) if texts else open_file(file)
 
 
-def writes_folder(plan: Plan) -> bool:
+def _writes_folder(plan: Plan) -> bool:
     return plan.out is not None and plan.inputs.are_several and (not plan.out.suffix or plan.out.is_dir())
 
 
-def predict_files(
-    plan: Plan, model: Model[Any], *, texts: list[str] | None, min_score: float, reading: dict[str, Any]
-) -> Job:
+def predict_files(plan: Plan, model: Engine[Any], *, min_score: float, reading: dict[str, Any]) -> Job:
     paths, out, kind = plan.inputs.paths, plan.out, kind_of(model)
-    protected = [model._folder.path, *plan.inputs.given]
-    stage: AbstractContextManager[Path | None] = nullcontext()
-    names = [_name_of_results(name) for name in plan.inputs.names()] if writes_folder(plan) else []
-    if out and names:
+    protected = [model.folder.path, *plan.inputs.given]
+    names = [_name_of_results(name) for name in plan.inputs.names()] if _writes_folder(plan) else []
+    if names:
         check_distinct(paths, names)
-        for name in names:
-            check_writable(name)
-        stage = staged_folder(out, set(names).__contains__, overwrite=plan.overwrite, inputs=protected)
-    elif out:
-        stage = staged_file(out, overwrite=plan.overwrite, inputs=protected)
+    for name in names or filter(None, [out]):
+        check_rows_file(name)
+    owns = set(names).__contains__ if names else None
+    staging = out and staged(out, overwrite=plan.overwrite, inputs=protected, owns=owns, resume=plan.resume)
     # For each file: the kind of its new columns, if it is written as a table.
     kinds = [kind if is_table(name) else None for name in names or [out or Path()] * len(paths)]
-    work = partial(_answer, model._predictor(min_score))
+    work = partial(_answer, model.predictor(min_score))
 
-    with stage as unfinished, writing(out) if out else nullcontext(), running(plan, protected) as job:
-        settings = {"min_score": min_score, "truncate": model._truncate, **reading}
+    with staging or nullcontext() as stage, running(plan, stage, protected) as job:
+        unfinished = stage.path if stage else None
+        settings = {"min_score": min_score, "truncate": model.truncate, **reading}
         job.record = {"command": "predict", "model": describe_model(model), "settings": settings}
         chunk_size = min(plan.read_ahead or READ_AHEAD, READ_AHEAD)
-        job.remember({"the model": model._folder.fingerprint, "a setting": [settings, kinds, chunk_size]})
+        job.remember({"the model": model.folder.fingerprint, "a setting": [settings, kinds, chunk_size]})
 
         def sources() -> Iterator[tuple[Table | None, DataFile, Iterator[Chunk]]]:
             for path, own_kind in zip(paths, kinds, strict=True):
-                file = DataFile(path, model._reading(reading))
+                file = DataFile(path, model.reading(reading))
                 file.reject = job.reject
-                opened = open_input(file, texts)
+                opened = open_input(file, plan.inputs.texts)
                 if own_kind is None:
                     chunks = chunked(examples_of(opened), chunk_size)
                     yield None, file, (Chunk([None, chunk], len(chunk)) for chunk in chunks)
@@ -78,23 +76,31 @@ def predict_files(
                 _write(iter([part]), kind, unfinished / name)
         else:
             _write(parts, kind, unfinished)
+    if job.counts["texts_truncated"]:
+        job.warnings.append(truncation_report(job.counts["tokens_dropped"], job.counts["texts_truncated"]))
     return job
 
 
 def _name_of_results(name: Path) -> Path:
-    keeps_name = is_table(name) or suffix_of(name) in (".jsonl", ".ndjson")
+    keeps_name = is_table(name) or by_suffix(name) is BY_NAME["jsonl"]
     return name if keeps_name else name.with_name(f"{name.name}.jsonl")
 
 
 def _with_rows(table: Table, kind: str, size: int) -> Iterator[Chunk]:
     read: deque[Row] = deque()
+    held = 0
 
     def examples() -> Iterator[Example]:
+        nonlocal held
         for row in table.rows:
             read.append(row)
+            held += size_of(row.values)
             yield row.example
 
-    return (Chunk([kind, chunk], len(chunk), [read.popleft() for _ in chunk]) for chunk in chunked(examples(), size))
+    chunks = chunked(examples(), size, is_full=lambda: held > HELD_BYTES)
+    for chunk in chunks:
+        held = 0
+        yield Chunk([kind, chunk], len(chunk), [read.popleft() for _ in chunk])
 
 
 def _answer(predict: Callable[[list[Example]], list[Any]], chunk: list[Any]) -> list[Any]:

@@ -4,8 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from seqloom.display.terminal import console
 from seqloom.errors import counted
+from seqloom.render.terminal import console
 
 if TYPE_CHECKING:
     from rich.progress import Progress

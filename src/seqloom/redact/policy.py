@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from seqloom.data.files import DataFile
-from seqloom.data.reading import Reading
 from seqloom.data.sources import FilePath
 from seqloom.errors import InputError, offer
+from seqloom.io.files import DataFile
+from seqloom.io.reading import Reading
 from seqloom.redact.kinds import KINDS
 
 OPERATORS = ("keep", "placeholder", "mask", "pseudonym", "surrogate", "shift")

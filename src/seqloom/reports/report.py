@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from seqloom.data.sources import FilePath
-from seqloom.data.writers.output import encodable
-from seqloom.errors import require_extra, writing
-from seqloom.pages import render
-from seqloom.pages.blocks import Block, Section
-from seqloom.runtime.staging import staged_file
+from seqloom.errors import require_extra
+from seqloom.io.output import encodable
+from seqloom.io.staging import staged
+from seqloom.render.blocks import Block, Line, Section
+from seqloom.render.page import render
+from seqloom.render.results import Readable
 
 
 def require_charts() -> None:
     require_extra("Drawing a page", "reports", ["plotly"])
 
 
-class Report:
+class Report(Readable):
     """A page, and the numbers behind it. A notebook shows the page."""
 
     def __init__(
@@ -38,21 +39,18 @@ class Report:
         require_charts()
         from plotly.offline import get_plotlyjs
 
-        scripts = [get_plotlyjs(), (files("seqloom.pages") / "draw.js").read_text("utf-8")]
+        scripts = [get_plotlyjs(), (files("seqloom.render") / "templates" / "draw.js").read_text("utf-8")]
         hashes = (f"'sha256-{b64encode(hashlib.sha256(each.encode()).digest()).decode()}'" for each in scripts)
         parts = {"title": self._title, "lead": self.summary, "opening": self._opening, "sections": self._sections}
         return encodable(render("report.html", **parts, scripts=scripts, script_hashes=" ".join(hashes)))
 
     def save(self, out: FilePath, *, overwrite: bool = False) -> None:
-        with staged_file(Path(out), overwrite=overwrite, inputs=[]) as unfinished, writing(str(out)):
-            self._write(unfinished)
+        with staged(Path(out), overwrite=overwrite) as stage:
+            stage.path.write_bytes(self.to_html().encode())
 
-    def _write(self, path: Path) -> None:
-        path.write_bytes(self.to_html().encode())
+    def _blocks(self) -> list[Block]:
+        return [Line(self.summary)]
 
     def _repr_html_(self) -> str:
         frame = 'sandbox="allow-scripts" style="width: 100%; height: 45rem; border: 1px solid #d8dee4"'
         return f'<iframe {frame} srcdoc="{html.escape(self.to_html())}"></iframe>'
-
-    def __repr__(self) -> str:
-        return f"<{self._title}: {self.summary}>"

@@ -1,6 +1,6 @@
 """A stream of texts in chunks. Texts are sorted into batches within a chunk, and a worker takes one at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
@@ -16,7 +16,7 @@ def chunks_ahead(texts: int) -> int:
 
 
 def chunked(
-    examples: Iterable[Example], ahead: int, most_characters: int = CHUNK_CHARACTERS
+    examples: Iterable[Example], ahead: int, most_characters: int = CHUNK_CHARACTERS, is_full: Callable[[], bool] = bool
 ) -> Iterator[list[Example]]:
     """Chunks depend on the input alone, so the same input always gives the same batches."""
     chunk: list[Example] = []
@@ -25,7 +25,7 @@ def chunked(
         for example in examples:
             chunk.append(example)
             characters += len(example.text)
-            if len(chunk) >= most_texts or characters >= most_characters:
+            if len(chunk) >= most_texts or characters >= most_characters or is_full():
                 whole = _whole_documents(chunk)
                 yield chunk[:whole]
                 chunk = chunk[whole:]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -13,6 +14,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from seqloom.errors import InputError, offer, require_segmenter
+from seqloom.io.staging import write_whole
 from seqloom.runtime import hub
 from seqloom.text.features import Vocabulary
 from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
@@ -84,6 +86,15 @@ def _fingerprint(record: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
 
 
+def is_model_file(name: Path) -> bool:
+    return bool(OWN_FILES.fullmatch(name.as_posix()))
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        write_whole(folder / name, content)
+
+
 def locate(path: Path) -> Path:
     """`builtin:NAME` is a model inside the package."""
     if not str(path).startswith("builtin:"):
@@ -97,11 +108,10 @@ def locate(path: Path) -> Path:
 class Folder:
     """A model folder whose format we know and whose files are whole."""
 
-    def __init__(self, path: Path, *, download: bool = True) -> None:
-        self.name = str(path)
-        self.path = path = (
-            hub.fetch(path, MANIFEST, OWN_FILES, download=download) if hub.is_hub_name(path) else locate(path)
-        )
+    def __init__(self, source: str | os.PathLike[str], *, download: bool = True) -> None:
+        path = Path(source)
+        self.name, is_remote = str(path), hub.is_hub_name(source if isinstance(source, str) else path.as_posix())
+        self.path = path = hub.fetch(path, MANIFEST, OWN_FILES, download=download) if is_remote else locate(path)
         record = self._read_manifest()
         self.fingerprint: str = record.pop("fingerprint", "")
         if self.fingerprint != _fingerprint(record):
@@ -115,6 +125,25 @@ class Folder:
         self.size = sum((path / name).stat().st_size for name in self.file_names)
         self.manifest = Manifest(**record)
         self.tensors = _map_tensors(path / WEIGHTS)
+
+    def describe(self) -> dict[str, Any]:
+        manifest = self.manifest
+        kind = {"tag": "per_word", "classify": "multi_label", "lm": "vocabulary"}.get(manifest.task)
+        return {
+            "task": manifest.task,
+            "labels": list(manifest.labels),
+            **({kind: getattr(manifest, kind)} if kind else {}),
+            "encoder": manifest.settings["encoder"],
+            **manifest.encoder,
+            "vectors": list(manifest.vectors),
+            "parameters": manifest.parameters,
+            "bytes": self.size,
+            "format": self.format,
+            "written_by": self.written_by,
+            "fingerprint": self.fingerprint,
+            "settings": dict(manifest.settings),
+            "training": dict(manifest.training),
+        }
 
     def read_files(self) -> dict[str, bytes]:
         return {name: (self.path / name).read_bytes() for name in self.file_names}

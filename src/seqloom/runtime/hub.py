@@ -5,19 +5,18 @@ import re
 from pathlib import Path
 
 from seqloom.errors import InputError
+from seqloom.io.hub_names import GATED, may_be_hub_name
 
-_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w.-]*))?", re.ASCII)
 
-
-def is_hub_name(path: Path) -> bool:
-    """A folder on the disk wins. So does its parent, where the rest is more likely mistyped than remote."""
-    return bool(_NAME.fullmatch(path.as_posix())) and not path.parent.exists()
+def is_hub_name(source: str) -> bool:
+    """Where the owner is a folder here, the rest is more likely mistyped than remote."""
+    return "/" in source and may_be_hub_name(source) and not Path(source).parent.exists()
 
 
 def fetch(name: Path, manifest: str, own_files: re.Pattern[str], *, download: bool) -> Path:
     """Its folder in the cache. What is cached is used without asking the network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import GatedRepoError, RemoteEntryNotFoundError
 
     repository, _, revision = name.as_posix().partition("@")
 
@@ -37,6 +36,8 @@ def fetch(name: Path, manifest: str, own_files: re.Pattern[str], *, download: bo
             get(file, folder.name)  # which is the commit
     except InputError:
         raise
+    except GatedRepoError as error:
+        raise InputError(f"{name}: {GATED}") from error
     except (RemoteEntryNotFoundError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(
             f"{name}: not a model: this repository does not hold what `seqloom train` writes. To learn from another "

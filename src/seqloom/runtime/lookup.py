@@ -40,7 +40,7 @@ class Lookup:
         for words, projection in zip(word_tables(self._pretrained), self._phrase_projections, strict=True):
             distinct, phrase_at = np.unique(words.phrase_rows(tokens), return_inverse=True)
             phrases.append((_project(projection, words.table[distinct]), phrase_at))
-        return partial(_gather, [(by_form, tokens.form_at), *phrases], self._features, context)
+        return partial(gather, [(by_form, tokens.form_at), *phrases], self._features, context)
 
     def static(self, forms: list[str]) -> Floats:
         """The part of each token's vector that is the same wherever it stands."""
@@ -67,7 +67,7 @@ class Lookup:
         return vectors
 
 
-def _gather(parts: list[tuple[Floats, Indices]], features: Table, context: Indices, positions: Indices) -> Floats:
+def gather(parts: list[tuple[Floats, Indices]], features: Table, context: Indices, positions: Indices) -> Floats:
     """Each part is some vectors, and which of them stands at each position. Most rows in `context` are absent."""
     vectors, *others = (table.take(at[positions], axis=0) for table, at in parts)
     for each in others:

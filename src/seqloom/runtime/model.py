@@ -1,85 +1,56 @@
-"""What every loaded model can do, whatever its task."""
+"""The public face of a trained model. The work is its engine's."""
 
-import shutil
-import weakref
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, overload
 
 from seqloom.data.example import Example
-from seqloom.data.files import Origin
-from seqloom.data.metrics import Evaluation
-from seqloom.data.reading import Reading
-from seqloom.data.sources import FilePath, Source, read_rows
-from seqloom.errors import InputError, counted, require_extra
-from seqloom.runtime.chunks import CHUNK_CHARACTERS, READ_AHEAD, chunked, chunks_ahead
-from seqloom.runtime.folder import Folder
-from seqloom.runtime.results import Embedded, Pooled, Result
-from seqloom.runtime.staging import staged
-from seqloom.runtime.workers import spread
+from seqloom.data.records.tables import Sheet
+from seqloom.data.sources import FilePath, Source, items_of, paths_in, read_rows
+from seqloom.data.writing import check_rows_file, is_table, write_rows, write_table
+from seqloom.errors import InputError, require_extra
+from seqloom.evaluation.metrics import Evaluation
+from seqloom.io.files import Origin
+from seqloom.io.reading import Reading
+from seqloom.io.staging import staged
+from seqloom.runtime.chunks import READ_AHEAD
+from seqloom.runtime.engines.base import Answer, Engine
+from seqloom.runtime.engines.language import LanguageModel
+from seqloom.runtime.folder import is_model_file, write_files
+from seqloom.runtime.generation.streams import TextStream
 
 if TYPE_CHECKING:
     import torch
 
-    from seqloom.runtime.streams import TextStream
-
 Text = str | Mapping[str, Any]
 """A string, or a row with `text` or `tokens` and perhaps an `id`."""
-Answer = TypeVar("Answer", bound=Result)
-Embedder = Callable[[Sequence[Example]], list[Embedded | Pooled]]
-
-_EMBEDDED_CHARACTERS = 2**15  # each token's result is a kilobyte
 
 
-class Model(ABC, Generic[Answer]):
+class Model(Generic[Answer]):
     """A trained model. Get one from `seqloom.load` or `seqloom.train`."""
 
-    _threads = 1
-    """How many chunks of texts it answers at once."""
-    _truncate: int | None = None
-    _is_temporary = False
-
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
-        self._manifest = folder.manifest
+    def __init__(self, engine: Engine[Answer]) -> None:
+        self._engine = engine
 
     @property
     def task(self) -> str:
-        return self._manifest.task
+        """Which of "tag", "classify" and "lm" it was trained for."""
+        return self._engine.task
 
     @property
     def labels(self) -> list[str]:
-        return list(self._manifest.labels)
+        """The types or classes that it can give."""
+        return list(self._engine.labels)
 
     @property
     def history(self) -> list[dict[str, float]]:
         """The learning curve: for each `epoch`, the training `loss` and the `dev` score."""
-        return [dict(entry) for entry in self._manifest.training["history"]]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the folder's name, and opens it anew. A temporary folder may be gone by then."""
-        from seqloom.runtime.loading import reopen
-
-        if self._is_temporary:
-            return self._packed()
-        return reopen, (self._folder.path.absolute(), self._folder.fingerprint, self._threads, self._truncate)
-
-    def _packed(self) -> tuple[Any, ...]:
-        """For a pickle that holds the whole model."""
-        from seqloom.runtime.loading import unpack
-
-        return unpack, (self._folder.read_files(), self._threads, self._truncate)
-
-    def _own_folder(self) -> None:
-        """The folder goes when the model does."""
-        self._is_temporary = True
-        weakref.finalize(self, shutil.rmtree, self._folder.path, ignore_errors=True)
+        return [dict(entry) for entry in self._engine.manifest.training["history"]]
 
     def __repr__(self) -> str:
         labels = f" with {len(self.labels)} labels" if self.labels else ""
-        return f"<seqloom {self.task} model{labels} at {self._folder.path}>"
+        return f"<seqloom {self.task} model{labels} at {self._engine.folder.path}>"
 
     @overload
     def predict(self, texts: Text, *, min_score: float = 0) -> Answer: ...  # type: ignore[overload-overlap]
@@ -94,21 +65,14 @@ class Model(ABC, Generic[Answer]):
         self, texts: Text | Iterable[Text], *, batch_size: int = READ_AHEAD, min_score: float = 0
     ) -> Iterator[Answer]:
         """Results in order, reading no more than `batch_size` texts ahead."""
-        return self._in_chunks(self._predictor(min_score), texts, batch_size, CHUNK_CHARACTERS)
-
-    def _predictor(self, min_score: float) -> Callable[[Sequence[Example]], list[Answer]]:
-        if not 0 <= min_score <= 1:
-            raise InputError(f"--min-score: {min_score} is not a score. Give one between 0 and 1, such as 0.8.")
-        if min_score and self.task == "lm":
-            raise InputError("--min-score: a language model gives no answers to leave out. Filter on its perplexity.")
-        return partial(self._predict, min_score=min_score)
+        return self._engine.stream(_examples(texts), ahead=batch_size, min_score=min_score)
 
     def embed(self, texts: Text | Iterable[Text], *, layer: int = -1, pooled: bool = False) -> Any:
         """An `Embedded` with a vector for each token or, if `pooled`, a `Pooled`; for several texts, a list.
 
         Layer 0 is the static input, and -1 the top.
         """
-        results = list(self._stream_embeddings(texts, layer=layer, pooled=pooled))
+        results = list(self._engine.embed(_examples(texts), layer=layer, pooled=pooled))
         return results[0] if isinstance(texts, str | Mapping) else results
 
     def to_torch(self) -> "torch.nn.Module":
@@ -116,7 +80,7 @@ class Model(ABC, Generic[Answer]):
         require_extra("to_torch", "train", ["torch"])
         from seqloom.training.networks import rebuild
 
-        return rebuild(self._folder)
+        return rebuild(self._engine.folder)
 
     def generate(self, prompt: str = "", **choosing: Any) -> str:
         """What a language model writes after `prompt`. `choosing` is as for `TextStream.generate`."""
@@ -124,81 +88,58 @@ class Model(ABC, Generic[Answer]):
         stream.feed(prompt)
         return "".join(stream.generate(**choosing))
 
-    def open_stream(self) -> "TextStream":
+    def open_stream(self) -> TextStream:
         """A language model's place in a new text, which can be fed and continued piece by piece."""
-        raise InputError(
-            f"{self._folder.path}: this model's task is '{self.task}', and only a language model can generate. "
-            "Make one with `seqloom train lm`."
-        )
+        if not isinstance(self._engine, LanguageModel):
+            raise InputError(
+                f"{self._engine.folder.path}: this model's task is '{self.task}', and only a language model can "
+                "generate. Make one with `seqloom train lm`."
+            )
+        return self._engine.open_stream()
 
-    @abstractmethod
-    def evaluate(self, data: Source, **reading: Any) -> Evaluation:
-        """Score the model on files or rows. `reading` takes the flags for reading files, such as `encoding`."""
+    def evaluate(
+        self, data: Source, *, errors: FilePath | None = None, overwrite: bool = False, **reading: Any
+    ) -> Evaluation:
+        """Score the model on files or rows, and perhaps write its mistakes to the file `errors`.
+
+        `reading` takes the ways to read a file, such as `encoding`.
+        """
+        engine, data, path = self._engine, items_of(data), None if errors is None else Path(errors)
+        if path and self.task == "lm":
+            raise InputError("--errors: a language model makes no mistakes to list. `predict` scores each line.")
+        if path:
+            check_rows_file(path)
+        inputs = [engine.folder.path, *paths_in(data)]
+        with staged(path, overwrite=overwrite, inputs=inputs, flag="--errors") if path else nullcontext() as stage:
+            evaluation = engine.evaluate(data, engine.reading(reading))
+            if stage:
+                _write_mistakes(evaluation.mistakes or [], stage.path)
+        return evaluation
 
     def info(self) -> dict[str, Any]:
         """What the model is and how it was trained, as `seqloom info --json` prints it."""
-        return describe(self._folder)
+        return self._engine.folder.describe()
 
     def save(self, out: FilePath, *, overwrite: bool = False) -> None:
         """Copy the model to a folder, as for one that was trained without `out`."""
-        with staged(Path(out), overwrite=overwrite, inputs=[self._folder.path]) as stage:
-            stage.write_model(self._folder.read_files())
-            stage.publish()
-
-    def _reading(self, options: Mapping[str, Any]) -> Reading:
-        return Reading(**options, learned_columns=self._manifest.training.get("text_columns", ()))
-
-    def _stream_embeddings(
-        self, texts: Text | Iterable[Text], *, layer: int, pooled: bool
-    ) -> Iterator[Embedded | Pooled]:
-        top = self._manifest.settings.get("layers", 1)
-        if not -top - 1 <= layer <= top:
-            raise InputError(f"--layer: this model has no layer {layer}. Give 0 for its static input, up to {top}.")
-        embedder = self._embedder(layer % (top + 1), pooled=pooled)
-        return self._in_chunks(embedder, texts, READ_AHEAD, _EMBEDDED_CHARACTERS)
-
-    def _in_chunks(
-        self,
-        answer: Callable[[Sequence[Example]], list[Any]],
-        texts: Text | Iterable[Text],
-        ahead: int,
-        characters: int,
-    ) -> Iterator[Any]:
-        chunks = chunked(_examples(texts), ahead, characters)
-        for results in spread(answer, chunks, threads=self._threads, ahead=chunks_ahead(ahead)):
-            yield from results
-
-    @abstractmethod
-    def _predict(self, examples: Sequence[Example], min_score: float) -> list[Answer]: ...
-
-    @abstractmethod
-    def _embedder(self, layer: int, *, pooled: bool) -> Embedder: ...
+        folder = self._engine.folder
+        with staged(Path(out), overwrite=overwrite, inputs=[folder.path], owns=is_model_file) as stage:
+            write_files(stage.path, folder.read_files())
 
 
-def describe(folder: Folder) -> dict[str, Any]:
-    manifest = folder.manifest
-    kind = {"tag": "per_word", "classify": "multi_label", "lm": "vocabulary"}.get(manifest.task)
-    return {
-        "task": manifest.task,
-        "labels": list(manifest.labels),
-        **({kind: getattr(manifest, kind)} if kind else {}),
-        "encoder": manifest.settings["encoder"],
-        **manifest.encoder,
-        "vectors": list(manifest.vectors),
-        "parameters": manifest.parameters,
-        "bytes": folder.size,
-        "format": folder.format,
-        "written_by": folder.written_by,
-        "fingerprint": folder.fingerprint,
-        "settings": dict(manifest.settings),
-        "training": dict(manifest.training),
-    }
-
-
-def truncation_report(tokens: int, texts: int) -> str:
-    return f"Truncation dropped {counted(tokens, 'token')} from {counted(texts, 'text')}."
+def engine_of(model: Model[Answer]) -> Engine[Answer]:
+    """For the rest of the package. It is no attribute, since an engine is not part of the public interface."""
+    return model._engine  # noqa: SLF001
 
 
 def _examples(texts: Text | Iterable[Text]) -> Iterator[Example]:
-    rows = [texts] if isinstance(texts, str | Mapping) else texts
-    return read_rows(rows, Origin("the given texts", Reading(), None), called="text")
+    return read_rows(texts, Origin("the given texts", Reading(), None), called="text")
+
+
+def _write_mistakes(mistakes: list[dict[str, Any]], path: Path) -> None:
+    if not is_table(path):
+        write_rows(mistakes, path)
+        return
+    names = mistakes[0] if mistakes else ("score", "expected", "predicted", "text", "place", "id")
+    columns = {name: float if name in ("score", "start", "end") else str for name in names}
+    write_table(Sheet([], columns, (list(mistake.values()) for mistake in mistakes)), path)

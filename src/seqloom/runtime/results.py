@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,11 +86,6 @@ class _Scored(Result):
     _unsorted: tuple[NDArray[Any], NDArray[np.float64]]
     scores: dict[str, float]
 
-    def _score_later(self, labels: NDArray[Any], probabilities: NDArray[np.float64]) -> Self:
-        del self.scores
-        self._unsorted = labels, probabilities
-        return self
-
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
@@ -100,6 +95,15 @@ class _Scored(Result):
             order = np.argsort(-probabilities, kind="stable")
             self.scores = dict(zip(labels[order].tolist(), probabilities[order].tolist(), strict=True))
             return self.scores
+
+
+_WithScores = TypeVar("_WithScores", bound=_Scored)
+
+
+def with_scores(result: _WithScores, labels: NDArray[Any], probabilities: NDArray[np.float64]) -> _WithScores:
+    del result.scores
+    result._unsorted = labels, probabilities  # noqa: SLF001 - a method for this would be public
+    return result
 
 
 @dataclass(slots=True, kw_only=True)

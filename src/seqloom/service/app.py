@@ -1,9 +1,9 @@
 """The routes."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request
@@ -12,12 +12,13 @@ from fastapi.responses import HTMLResponse, PlainTextResponse, Response, Streami
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
+from seqloom.api.redacting import Redactor, pipeline_of
 from seqloom.data.example import Example
-from seqloom.data.writers.output import json_line
 from seqloom.errors import InputError
-from seqloom.pages import render
-from seqloom.redact.redactor import Redacted, Redactor
-from seqloom.runtime.model import Model
+from seqloom.io.output import json_line
+from seqloom.redact.pipeline import Redacted
+from seqloom.render.page import render
+from seqloom.runtime.model import Model, engine_of
 from seqloom.service.batching import Batcher, Work
 from seqloom.service.bodies import Embedding, Generating, Predicting, Refusal, Results, Texts
 from seqloom.service.gate import Gate
@@ -44,14 +45,14 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(400, lambda *_: _json({"detail": "The body cannot be read. Send JSON in UTF-8."}, 422))
     app.add_exception_handler(InputError, lambda _, error: _json({"detail": str(error)}, 422))
-    metrics = Metrics()
+    engine, metrics = engine_of(model), Metrics()
     batcher = Batcher(threads, metrics.batches.observe)
     answering: dict[str, Any] = {"response_model": Results, "responses": _REFUSALS}
 
     # Requests share a batch when they ask for the very same function.
     @lru_cache(maxsize=64)
     def predicting(min_score: float) -> Work:
-        predictor = model._predictor(min_score)
+        predictor = engine.predictor(min_score)
         return _as_json(lambda texts: (result.to_dict() for result in predictor(list(map(Example, texts)))))
 
     @lru_cache(maxsize=64)
@@ -85,7 +86,7 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
         return await answer(redacting, body.texts)
 
     @app.post("/generate", response_class=PlainTextResponse, responses=_REFUSALS)
-    def generate(body: Generating) -> Response:
+    async def generate(body: Generating) -> Response:
         """What a language model writes after the prompt, as it is written."""
         if model.task != "lm":
             raise HTTPException(422, f"This model's task is '{model.task}'. Serve a language model to generate.")
@@ -93,17 +94,26 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
             raise HTTPException(422, f"max_tokens: over the limit of {most:,}. Ask for fewer, and go on from those.")
         if len(body.prompt) > (most := limits.prompt_characters):
             raise HTTPException(422, f"prompt: over the limit of {most:,} characters. Send its end alone.")
-        stream = model.open_stream()
+        stream = await batcher.run(model.open_stream)
         pieces = stream.generate(**body.model_dump(exclude={"prompt"}))
-        stream.feed(body.prompt)
-        return StreamingResponse(pieces, headers=_HEADERS, media_type="text/plain")
+        await batcher.run(partial(stream.feed, body.prompt))
+
+        async def written() -> AsyncIterator[str]:
+            while (piece := await batcher.run(partial(next, pieces, None))) is not None:
+                yield piece
+
+        return StreamingResponse(written(), headers=_HEADERS, media_type="text/plain")
 
     @app.get("/health")
     async def health() -> Response:
         """Which models are loaded, and the limits."""
-        about = {"status": "ok", "fingerprint": model._folder.fingerprint, "task": model.task, "seqloom": __version__}
+        about = {"status": "ok", "fingerprint": engine.folder.fingerprint, "task": model.task, "seqloom": __version__}
         return _json(
-            {**about, "redaction": [each._folder.fingerprint for each in redactor._models], "limits": asdict(limits)}
+            {
+                **about,
+                "redaction": [each.folder.fingerprint for each in pipeline_of(redactor).taggers],
+                "limits": asdict(limits),
+            }
         )
 
     @app.get("/metrics", response_class=PlainTextResponse)
@@ -113,7 +123,7 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
 
     @app.get("/", include_in_schema=False)
     def front_page() -> Response:
-        about = {"task": model.task, "fingerprint": model._folder.fingerprint, "needs_token": bool(token)}
+        about = {"task": model.task, "fingerprint": engine.folder.fingerprint, "needs_token": bool(token)}
         return HTMLResponse(render("service.html", nonce=secrets.token_urlsafe(), **about), headers=_HEADERS)
 
     if token:

@@ -7,9 +7,9 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from seqloom.runtime.workers import become_worker
+from seqloom.parallel.threads import become_worker
 
 Work = Callable[[list[str]], list[str]]
 """From texts to the JSON of each one's result."""
@@ -40,6 +40,10 @@ class Batcher:
         self._waiting.append(request)
         self._start()
         return await request.answer
+
+    async def run(self, work: Callable[[], Any]) -> Any:
+        """For what cannot be batched. It takes its turn on the same threads."""
+        return await asyncio.get_running_loop().run_in_executor(self._pool, work)
 
     def _start(self) -> None:
         while self._free and self._waiting:

@@ -2,26 +2,26 @@
 
 import signal
 import socket
+import threading
 from collections.abc import Callable
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from seqloom.errors import InputError
+from seqloom.redact.secret import MAKE_ONE
 from seqloom.service.gate import is_loopback
 from seqloom.service.limits import Limits
-
-_MAKE_ONE = 'To make one: python -c "import secrets; print(secrets.token_hex())"'
 
 
 def check_token(token: bytes, host: str) -> None:
     if not token and not is_loopback(host):
         raise InputError(
             f"--host {host}: other machines could reach this, so it needs a token. Set SEQLOOM_TOKEN, or give "
-            f"--token-file. {_MAKE_ONE}"
+            f"--token-file. {MAKE_ONE}"
         )
     if not all(32 < byte < 127 for byte in token):
-        raise InputError(f"The token goes in a header, so it must be ASCII with no spaces. {_MAKE_ONE}")
+        raise InputError(f"The token goes in a header, so it must be ASCII with no spaces, and not UTF-16. {MAKE_ONE}")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -47,7 +47,8 @@ def run(app: ASGIApp, listener: socket.socket, limits: Limits, on_ready: Callabl
     )
     server = uvicorn.Server(config)
     # Uvicorn raises the signal again when it is done, which would make a clean stop look like a failure.
-    signal.signal(signal.SIGTERM, server.handle_exit)
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, server.handle_exit)
     # asyncio turns Nagle's delay off only for sockets that name their protocol. Connections inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     on_ready()

@@ -15,6 +15,7 @@ PER_WORD = "per-word"
 """The scheme of parts of speech and the like: every word is a span, labelled by its whole tag."""
 
 _PREFIXED = re.compile(r"([BIMELSU])[-_](.+)", re.DOTALL)
+_SUFFIXED = re.compile(r"(.+)[-_]([BIMELSU])", re.DOTALL)
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _UNTYPED = "SPAN"
 _Span = TypeVar("_Span", bound=tuple[int, int, str])
@@ -26,6 +27,15 @@ class StrayTagError(ValueError):
     def __init__(self, tag: str) -> None:
         super().__init__(tag)
         self.tag = tag
+
+
+def as_prefixes(tags: set[str]) -> dict[str, str]:
+    """For a file that writes PER-B where others write B-PER, each tag's usual form. For any other, nothing."""
+    found = {tag: _SUFFIXED.fullmatch(tag) for tag in tags - {OUTSIDE}}
+    if not any(each and each[2] == "B" for each in found.values()) or all(map(_PREFIXED.fullmatch, found)):
+        return {}
+    turned = {tag: f"{each[2]}-{each[1]}" for tag, each in found.items() if each}
+    return {OUTSIDE: OUTSIDE} | turned if len(turned) == len(found) else {}
 
 
 def recognise_scheme(sentences: Sequence[Sequence[str]]) -> str:

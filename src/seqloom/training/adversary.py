@@ -7,27 +7,27 @@ A network that withstands the nudge also copes better with words that are only l
 import torch
 from torch import Tensor
 
-from seqloom.training.task import Lesson
+from seqloom.training.tasks.task import EmbeddedBatch
 
 
-def objective(lesson: Lesson, *, nudge: float, scale: float) -> tuple[Tensor, Tensor]:
+def objective(embedded: EmbeddedBatch, *, nudge: float, scale: float) -> tuple[Tensor, Tensor]:
     """What to backpropagate to learn from `scale` times the loss; and the loss before any nudge.
 
     `nudge` is a share of the length of each row of vectors. With 0, the batch is learned once. Otherwise the first
     pass is learned here, since it shows which way is uphill.
     """
     if not nudge:
-        loss = lesson.loss(lesson.vectors)
+        loss = embedded.loss(embedded.vectors)
         return scale * loss, loss.detach()
-    vectors = lesson.vectors.detach().requires_grad_()
-    loss = lesson.loss(vectors)
+    vectors = embedded.vectors.detach().requires_grad_()
+    loss = embedded.loss(vectors)
     (scale / 2 * loss).backward()
     assert vectors.grad is not None
     with torch.no_grad():
         uphill = vectors.grad / _lengths(vectors.grad).clamp(min=1e-12)
         shift = nudge * _lengths(vectors) * uphill
-    first_pass = (lesson.vectors * vectors.grad).sum()  # so that both passes reach the embedding in one
-    return scale / 2 * lesson.loss(lesson.vectors + shift) + first_pass, loss.detach()
+    first_pass = (embedded.vectors * vectors.grad).sum()  # so that both passes reach the embedding in one
+    return scale / 2 * embedded.loss(embedded.vectors + shift) + first_pass, loss.detach()
 
 
 def _lengths(rows: Tensor) -> Tensor:

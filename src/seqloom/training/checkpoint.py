@@ -10,38 +10,28 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from seqloom.errors import InputError
-from seqloom.runtime.staging import write_whole
-from seqloom.training.task import Task
-from seqloom.training.team import Team
+from seqloom.io.staging import START_OVER, write_whole
+from seqloom.training.process_group import ProcessGroup
+from seqloom.training.tasks.task import Task
 from seqloom.version import __version__
 
 Parts = dict[str, dict[str, Tensor]]
 
-_START_OVER = "or leave out --resume and add --overwrite to start again."
-
 
 class Checkpoint:
-    """With no `path`, nothing is kept."""
+    """With no `folder`, nothing is kept."""
 
-    def __init__(self, path: Path | None, task: Task[Any], *, processes: int = 1) -> None:
-        self._path = path
-        self._identity: dict[str, Any] = {"seqloom's version": __version__, "the task": task.name}
-        self._identity |= {f"the setting {name}": value for name, value in task.settings.to_dict(task.name).items()}
-        self._identity |= _digests(task) | {"the number of processes": processes if processes > 1 else None}
-
-    @property
-    def identity(self) -> str:
-        return json.dumps(self._identity)
+    def __init__(self, folder: Path | None = None) -> None:
+        self._path = folder and folder / "checkpoint.safetensors"
 
     def save(self, parts: Parts, progress: dict[str, Any]) -> None:
         if self._path is not None:
             tensors = {f"{part}/{name}": tensor.cpu() for part in parts for name, tensor in parts[part].items()}
-            metadata = {"identity": self.identity, "progress": json.dumps(progress)}
-            write_whole(self._path, safetensors.torch.save(tensors, metadata))
+            write_whole(self._path, safetensors.torch.save(tensors, {"progress": json.dumps(progress)}))
 
-    def load(self, team: Team) -> tuple[Parts, dict[str, Any]] | None:
-        """What the leader saved, unless nothing was."""
-        progress, tensors = map(team.from_leader, self._read())
+    def load(self, group: ProcessGroup) -> tuple[Parts, dict[str, Any]] | None:
+        """What the main process saved, unless nothing was."""
+        progress, tensors = map(group.broadcast, self._read())
         if not progress:
             return None
         parts: Parts = {}
@@ -51,24 +41,17 @@ class Checkpoint:
         return parts, json.loads(progress)
 
     def _read(self) -> tuple[bytes, bytes]:
-        """The progress and the tensors. Refuses the state of a different run."""
+        """The progress and the tensors."""
         if self._path is None or not self._path.exists():
             return b"", b""
         try:
             with safe_open(self._path, framework="pt") as file:
-                identity, progress = (json.loads(file.metadata()[key]) for key in ("identity", "progress"))
+                progress = json.loads(file.metadata()["progress"])
             tensors = self._path.read_bytes()
         except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
-                f"{self._path}: the checkpoint is damaged ({error}). Restore it from a copy, {_START_OVER}"
+                f"{self._path}: the checkpoint is damaged ({error}). Restore it from a copy, {START_OVER}"
             ) from error
-        for name, value in self._identity.items():
-            if identity.get(name) != value:
-                was = f" (it was {identity.get(name)})" if "setting" in name else ""
-                raise InputError(
-                    f"{self._path.parent}: cannot resume: {name} has changed{was}. "
-                    f"Run the same command on the same files, {_START_OVER}"
-                )
         return json.dumps(progress).encode(), tensors
 
     def discard(self) -> None:
@@ -76,9 +59,17 @@ class Checkpoint:
             self._path.unlink(missing_ok=True)
 
 
-def _digests(task: Task[Any]) -> dict[str, str]:
+def identity_of(task: Task[Any], processes: int) -> dict[str, Any]:
+    """All that a run depends on."""
     vectors = hashlib.sha256()
     for each in task.pretrained:
         vectors.update(each.table.codes.tobytes())
-    parent = "" if task.parent is None else task.parent.folder.fingerprint
-    return {"the input": task.digest(), "the table of vectors": vectors.hexdigest(), "the --init model": parent}
+    return {
+        "seqloom's version": __version__,
+        "the task": task.name,
+        **{f"the setting {name}": value for name, value in task.settings.to_dict(task.name).items()},
+        "the input": task.digest(),
+        "the table of vectors": vectors.hexdigest(),
+        "the --init model": "" if task.parent is None else task.parent.folder.fingerprint,
+        "the number of processes": processes,
+    }

@@ -4,26 +4,26 @@ import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seqloom.runtime.folder import MANIFEST, Folder, Manifest, manifest_file, model_files
-from seqloom.runtime.loading import open_model
-from seqloom.runtime.model import Model
-from seqloom.runtime.staging import Stage
+from seqloom.runtime.engines.base import Engine
+from seqloom.runtime.folder import MANIFEST, Manifest, manifest_file, model_files, write_files
+from seqloom.runtime.loading import open_engine
 from seqloom.training.networks import Network, rebuild
 from seqloom.training.quantising import in_int8
-from seqloom.training.task import NO_DEV_WARNING, GraphPlan, Task, state_names
+from seqloom.training.tasks.task import NO_DEV_WARNING, GraphPlan, Task, state_names
 
 _OPSET = 20
 _TOLERANCE = 1e-3
 
 
-def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage: Stage, *, threads: int) -> None:
-    """Write the model into `stage`. `record` is the story of its training, and gains the closing scores."""
+def write_model(task: Task[Any], network: Network, record: dict[str, Any], folder: Path, *, threads: int) -> None:
+    """Write the model into `folder`. `record` is the story of its training, and gains the closing scores."""
     network = network.cpu().eval()
     tensors, others = task.contents(network)
     plans, encoder = task.graphs(network), network.encoder
@@ -47,13 +47,13 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
         training=record,
     )
 
-    def saved() -> Model[Any]:
-        stage.write_model({MANIFEST: manifest_file(manifest, files)})
-        return open_model(Folder(stage.model), threads=threads)
+    def saved() -> Engine[Any]:
+        write_files(folder, {MANIFEST: manifest_file(manifest, files)})
+        return open_engine(folder, threads=threads)
 
-    stage.write_model(files)
+    write_files(folder, files)
     model = saved()
-    _check_against_torch(task, rebuild(model._folder), model)
+    _check_against_torch(task, rebuild(model.folder), model)
     has_dev = NO_DEV_WARNING not in task.warnings
     if has_dev and (tuned := task.tune(model)):
         manifest = replace(manifest, **tuned)
@@ -61,7 +61,7 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
     if task.settings.int8:
         record = record | {"dev_before_int8": getattr(task.evaluate_saved(model), task.metric)}
         files["encoder.onnx"] = in_int8(files["encoder.onnx"])
-        stage.write_model({"encoder.onnx": files["encoder.onnx"]})
+        write_files(folder, {"encoder.onnx": files["encoder.onnx"]})
         model = saved()
     if has_dev:
         manifest = replace(manifest, calibration=task.calibrate(model))
@@ -71,12 +71,12 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], stage
     dev = task.evaluate_saved(model)
     closing |= {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
     if task.parent is not None:
-        before = task.evaluate_saved(open_model(task.parent.folder, threads=threads)).to_dict()
+        before = task.evaluate_saved(open_engine(task.parent.folder, threads=threads)).to_dict()
         before["labels"] = {
             name: each for name, each in before["labels"].items() if name in task.parent.manifest.labels
         }
         closing |= {"init": task.parent.folder.fingerprint, "dev_before": before}
-    stage.write_model({MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
+    write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
 
 
 class _Method(nn.Module):
@@ -140,7 +140,7 @@ def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
 
 
 @torch.no_grad()
-def _check_against_torch(task: Task[Any], network: Network, model: Model[Any]) -> None:
+def _check_against_torch(task: Task[Any], network: Network, model: Engine[Any]) -> None:
     for expected, found in task.trials(network, model):
         if not np.allclose(found, expected, rtol=_TOLERANCE, atol=_TOLERANCE):
             raise RuntimeError(

@@ -14,16 +14,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from seqloom.display.scores import named_score
 from seqloom.errors import DivergenceError
+from seqloom.evaluation.printing import named_score
 from seqloom.training.adversary import objective
 from seqloom.training.checkpoint import Checkpoint
 from seqloom.training.networks import Network
 from seqloom.training.optimiser import Optimiser
+from seqloom.training.process_group import Objective, ProcessGroup
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.task import Task
-from seqloom.training.team import Objective, Team
+from seqloom.training.tasks.task import Task
 
 LEAST_STEPS = 50
 """An epoch repeats small data until it has this many steps."""
@@ -47,10 +47,15 @@ class Progress:
 
 class Loop:
     def __init__(
-        self, task: Task[Any], network: Network, checkpoint: Checkpoint, reporter: Reporter, team: Team | None = None
+        self,
+        task: Task[Any],
+        network: Network,
+        checkpoint: Checkpoint,
+        reporter: Reporter,
+        group: ProcessGroup | None = None,
     ) -> None:
         self.task = task
-        self.team = team or Team()
+        self.group = group or ProcessGroup()
         self.network = network
         self.average, self.best = network.copy().eval(), network.copy().eval()
         self.optimiser = Optimiser(network, task.settings)
@@ -60,23 +65,23 @@ class Loop:
 
     def fit(self, should_stop: Callable[[Progress], bool] = lambda _: False) -> Network:
         """Train until dev stops improving, and give the best epoch's network. Each step first asks `should_stop`."""
-        settings, progress, team = self.task.settings, self.progress, self.team
+        settings, progress, group = self.task.settings, self.progress, self.group
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
             random = np.random.default_rng([settings.seed, epoch])
-            batches = self.task.batches(random, least=LEAST_STEPS * team.size)
+            batches = self.task.batches(random, least=LEAST_STEPS * group.size)
             for weight in self.task.waiting(self.network):
                 weight.requires_grad_(epoch > settings.frozen_epochs)
-            own, learner, saved = team.share(len(batches)), team.learner(self.network), started
-            if team.size > 1:
-                # A checkpoint holds the leader's state alone, so a team's epoch needs nothing of the one before.
-                torch.manual_seed(random.integers(2**62) + team.rank)
+            own, learner, saved = group.share(len(batches)), group.learner(self.network), started
+            if group.size > 1:
+                # A checkpoint holds the main process's state alone, so a group's epoch needs nothing of the one before.
+                torch.manual_seed(random.integers(2**62) + group.rank)
                 self.task.carried = ()
             for index in self.reporter.track(own[progress.steps_in_epoch :], f"epoch {epoch}"):
                 if should_stop(progress):
                     return self.best
                 self._step(learner, batches[index], steps_per_epoch=len(own))
-                if team.size == 1 and time.monotonic() - saved > CHECKPOINT_SECONDS:
+                if group.size == 1 and time.monotonic() - saved > CHECKPOINT_SECONDS:
                     self._save()
                     saved = time.monotonic()
             del learner  # with its hooks on the weights
@@ -99,14 +104,14 @@ class Loop:
 
         def learn() -> Tensor:
             nonlocal own_loss, own_tokens
-            lesson = self.task.lesson(self.network, batch)
-            nudge = 0 if lesson.taught else self.task.settings.adversarial
-            total, loss = objective(lesson, nudge=nudge, scale=self.team.size / self.task.loss_divisor)
-            own_loss, own_tokens = loss.item(), lesson.tokens
+            embedded = self.task.embed(self.network, batch)
+            nudge = 0 if embedded.taught else self.task.settings.adversarial
+            total, loss = objective(embedded, nudge=nudge, scale=self.group.size / self.task.loss_divisor)
+            own_loss, own_tokens = loss.item(), embedded.tokens
             return total
 
         learner(learn).backward()
-        loss, tokens = self.team.sum(own_loss, own_tokens)
+        loss, tokens = self.group.sum(own_loss, own_tokens)
         if not (math.isfinite(loss) and self.optimiser.step()):
             self.checkpoint.discard()  # it would only lead here again
             raise DivergenceError(
@@ -128,7 +133,9 @@ class Loop:
     @torch.no_grad()
     def _end_epoch(self, epoch: int) -> None:
         progress = self.progress
-        [score] = self.team.sum(getattr(self.task.evaluate(self.average), self.task.metric) if self.team.leads else 0)
+        [score] = self.group.sum(
+            getattr(self.task.evaluate(self.average), self.task.metric) if self.group.is_main else 0
+        )
         sign = -1 if self.task.metric == "loss" else 1
         gain = sign * score - max((sign * entry["dev"] for entry in progress.history), default=-math.inf)
         # A small dev set often ties, and the later of equals has learned more.
@@ -149,7 +156,7 @@ class Loop:
         self.checkpoint.save(parts, asdict(self.progress))
 
     def resume(self) -> None:
-        saved = self.checkpoint.load(self.team)
+        saved = self.checkpoint.load(self.group)
         if saved is None:
             self.reporter.say("There is no checkpoint to resume, so training starts from the beginning.")
             return

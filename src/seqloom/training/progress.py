@@ -5,8 +5,9 @@ from typing import TypeVar
 
 from rich.progress import track
 
-from seqloom.data.findings import Findings
-from seqloom.display.terminal import console, warn
+from seqloom.errors import worded
+from seqloom.io.findings import Findings
+from seqloom.render.terminal import console, printable, warn
 
 _Step = TypeVar("_Step")
 
@@ -18,7 +19,7 @@ class Reporter:
 
     def say(self, message: str) -> None:
         if not self._quiet:
-            self._console.print(message)
+            self._console.print(printable(worded(message)))
 
     def warn(self, message: str) -> None:
         """Said even when quiet."""

@@ -1,12 +1,35 @@
 """A graph whose products are of 8-bit integers."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import onnx
 
-from seqloom.errors import writing
+from seqloom.data.sources import Source
+from seqloom.errors import InputError, writing
+from seqloom.io.reading import Reading
+from seqloom.runtime.folder import MANIFEST, Folder, manifest_file, write_files
+from seqloom.runtime.loading import open_engine
+
+
+def write_int8_copy(model: Folder, folder: Path, dev: Source | None, reading: Reading, threads: int | None) -> None:
+    """With `dev`, its manifest has the score on that, before and after."""
+    manifest, training = model.manifest, model.manifest.training
+    if manifest.task == "lm" or manifest.settings.get("int8"):
+        cause = "a language model has no int8 form" if manifest.task == "lm" else "this model is in int8 already"
+        raise InputError(f"{model.name}: {cause}. Use it as it is.")
+    files = {name: content for name, content in model.read_files().items() if name != MANIFEST}
+    files["encoder.onnx"] = in_int8(files["encoder.onnx"])
+    settings = manifest.settings | {"int8": True}
+    manifest = replace(manifest, settings=settings, training=training | {"dev_is_stale": True})
+    write_files(folder, files | {MANIFEST: manifest_file(manifest, files)})
+    if dev is not None:
+        before, after = (open_engine(each, threads=threads).evaluate(dev, reading) for each in (model, folder))
+        scores = replace(after, warnings=[], rule=None, intervals=None, confusion=None, coverage=None).to_dict()
+        training = training | {"dev": scores, "dev_before_int8": getattr(before, training["metric"])}
+        write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=training), files)})
 
 
 def in_int8(graph: bytes) -> bytes:

@@ -1,9 +1,9 @@
 """One training run, from files to a published model folder."""
 
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -13,37 +13,38 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from seqloom.data.checks import ProseChecks
-from seqloom.data.corpus import Corpus, load_corpus
+from seqloom.data.corpus import Corpus
 from seqloom.data.example import read_tokens
-from seqloom.data.files import refuse_pipes
-from seqloom.data.findings import Findings
-from seqloom.data.reading import Reading
-from seqloom.data.sources import Source, items_of, open_source
-from seqloom.display.terminal import printable
+from seqloom.data.loading import load_corpus
+from seqloom.data.sources import Source, items_of, open_source, paths_in
 from seqloom.errors import InputError, writing
-from seqloom.runtime.folder import Folder
-from seqloom.runtime.staging import Stage, staged
+from seqloom.io.files import refuse_pipes
+from seqloom.io.findings import Findings
+from seqloom.io.reading import Reading
+from seqloom.io.staging import staged
+from seqloom.runtime.folder import Folder, is_model_file, write_files
 from seqloom.text.tokens import is_unspaced
-from seqloom.training.checkpoint import Checkpoint
-from seqloom.training.classification import Classification
-from seqloom.training.distillation.course import Course
-from seqloom.training.distillation.teaching import Teaching
+from seqloom.training.checkpoint import Checkpoint, identity_of
+from seqloom.training.distillation.distiller import Distiller
+from seqloom.training.distillation.plan import DistillationPlan
 from seqloom.training.export import write_model
-from seqloom.training.inheritance import Parent
-from seqloom.training.labelled import Init, LabelledTask, Taught
-from seqloom.training.language import LanguageModelling
 from seqloom.training.loop import Loop
-from seqloom.training.pretraining import Pretraining
+from seqloom.training.process_group import ProcessGroup, on_this_machine
 from seqloom.training.progress import Reporter, Silence
-from seqloom.training.remembering import Memory
 from seqloom.training.settings import Settings
-from seqloom.training.tagging import Tagging
-from seqloom.training.task import Task
-from seqloom.training.team import Team, on_this_machine
+from seqloom.training.soft_targets import SoftTargets
+from seqloom.training.tasks.classification import Classification
+from seqloom.training.tasks.labelled import Init, LabelledTask
+from seqloom.training.tasks.language import LanguageModelling
+from seqloom.training.tasks.tagging import Tagging
+from seqloom.training.tasks.task import Task
+from seqloom.training.warm_start.parent import Parent
+from seqloom.training.warm_start.pretraining import Pretraining
+from seqloom.training.warm_start.replay import Replay
 
 _LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Classification}
 _SAMPLED_TEXTS = 1000
-_NO_REHEARSAL_WARNING = (
+_NO_REPLAY_WARNING = (
     "With a --teacher, the built-in model's own texts are not rehearsed, so it may have lost capitals, lower case or "
     "a script that your texts lack. Evaluate it on those, or train without the teacher."
 )
@@ -58,9 +59,9 @@ def run(
     settings: Settings,
     by_character: Settings,
     init: Init,
-    teaching: Teaching | None,
+    distillation: DistillationPlan | None,
     reading: Reading,
-    team: Team,
+    group: ProcessGroup,
     threads: int,
     device: str | None,
     overwrite: bool,
@@ -69,26 +70,22 @@ def run(
     quiet: bool,
 ) -> None:
     """`by_character` takes the place of `settings` where most of the labelled text's tokens are Chinese characters."""
-    reporter = Reporter(quiet=quiet) if team.leads else Silence()
+    reporter = Reporter(quiet=quiet) if group.is_main else Silence()
     target = choose_device(device or "cpu")
-    if teaching is not None and team.size > 1:
+    if distillation is not None and group.size > 1:
         raise InputError("--teacher: each process would ask it about other texts. Run this without torchrun.")
     data, dev, unlabelled = (
-        None if each is None else items_of(each) for each in (data, dev, teaching.unlabelled if teaching else None)
+        None if each is None else items_of(each)
+        for each in (data, dev, distillation.unlabelled if distillation else None)
     )
-    sources = [*(data or ()), *(dev or ()), *(unlabelled or ()), *(teaching.teachers if teaching else ())]
-    paths = [Path(item) for item in sources if isinstance(item, str | PathLike)]
+    paths = paths_in(data, dev, unlabelled, distillation.teachers if distillation else None)
     paths += [] if init is None else [init.folder.path]
     with (
-        staged(out, overwrite=overwrite, inputs=paths) as stage,
+        staged(out, overwrite=overwrite, inputs=paths, owns=is_model_file, resume=resume) as stage,
         torch_scope(threads, settings.seed, target),
         ExitStack() as cleanup,
     ):
-        if stage.checkpoint.exists() and not (resume or overwrite):
-            raise InputError(
-                f"{stage.partial}: holds an unfinished run. Add --resume to go on with it, "
-                "or --overwrite to start again."
-            )
+        stage.refuse_unfinished()
         task: Task[Any]
         if task_name == "lm":
             assert data is not None and not isinstance(init, Pretraining)
@@ -106,20 +103,20 @@ def run(
             kind = _LABELLED[task_name]
             if corpus is not None and _is_by_character(corpus):
                 settings = by_character
-            rehearsal, built_in = Taught(), None
+            replayed, built_in = SoftTargets(), None
             if kind is Tagging and isinstance(init, Parent) and corpus and not init.manifest.per_word:
                 corpus.check_kind(per_word=False, multi_label=False)
-                memory = Memory(init.folder, corpus, threads=threads)
-                corpus, dev_corpus = memory.completed(corpus), dev_corpus and memory.completed(dev_corpus)
-                rehearsal, built_in = Taught() if teaching else memory.rehearsal(), memory.built_in
-                if memory.unmarked:
-                    reporter.say(f"The data marks no {printable(', '.join(memory.unmarked))}: the model keeps those.")
-            if teaching is None:
+                replay = Replay(init.folder, corpus, threads=threads)
+                corpus, dev_corpus = replay.completed(corpus), dev_corpus and replay.completed(dev_corpus)
+                replayed, built_in = SoftTargets() if distillation else replay.replayed(), replay.built_in
+                if replay.unmarked:
+                    reporter.say(f"The data marks no {', '.join(replay.unmarked)}: the model keeps those.")
+            if distillation is None:
                 assert corpus is not None
-                task = kind(corpus, dev_corpus, settings, reporter, init, rehearsal)
+                task = kind(corpus, dev_corpus, settings, reporter, init, replayed)
             else:
-                course = Course(
-                    teaching=replace(teaching, unlabelled=unlabelled),
+                distiller = Distiller(
+                    distillation=replace(distillation, unlabelled=unlabelled),
                     kind=kind,
                     settings=settings,
                     init=init,
@@ -128,36 +125,36 @@ def run(
                     device=choose_device(device or "auto"),
                     reporter=reporter,
                 )
-                task = course.prepare(corpus, dev_corpus)
+                task = distiller.prepare(corpus, dev_corpus)
                 torch.manual_seed(settings.seed)  # however much of that came from the cache
-                task.warnings += [_NO_REHEARSAL_WARNING] * (built_in is not None)
+                task.warnings += [_NO_REPLAY_WARNING] * (built_in is not None)
             task.record |= {"built_in": built_in} if built_in else {}
 
-        checkpoint = Checkpoint(stage.checkpoint if checkpoints else None, task, processes=team.size)
-        team.check_same(checkpoint.identity)
-        if team.size > 1 or target.type == "cuda":
+        group.check_same(json.dumps(identity := identity_of(task, group.size)))
+        stage.begin(identity)
+        checkpoint = Checkpoint(stage.kept if checkpoints else None)
+        if group.size > 1 or target.type == "cuda":
             where = torch.cuda.get_device_name(target) if target.type == "cuda" else "the CPU"
-            reporter.say(f"Learning on {where}{f', in {team.size} processes' * (team.size > 1)}.")
-        loop = Loop(task, task.build().to(target), checkpoint, reporter, team)
+            reporter.say(f"Learning on {where}{f', in {group.size} processes' * (group.size > 1)}.")
+        loop = Loop(task, task.build().to(target), checkpoint, reporter, group)
         if resume:
             loop.resume()
         network = loop.fit()
 
-        if team.leads:
+        if group.is_main:
             reporter.say("Exporting, and checking the export against PyTorch.")
-            write_model(task, network, loop.record(), stage, threads=threads)
-        if team.size > 1:
-            _hand_round(stage, team)
-        stage.publish()
+            write_model(task, network, loop.record(), stage.path, threads=threads)
+        if group.size > 1:
+            _share_model(stage.path, group)
 
 
-def _hand_round(stage: Stage, team: Team) -> None:
-    """The others may be on other machines, so each gets a copy of the leader's model."""
-    files = Folder(stage.model).read_files() if team.leads else {}
-    names = team.from_leader(" ".join(files).encode()).decode().split()
-    received = {name: team.from_leader(files.get(name, b"")) for name in names}
-    if not team.leads:
-        stage.write_model(received)
+def _share_model(folder: Path, group: ProcessGroup) -> None:
+    """The others may be on other machines, so each gets a copy of the main one's model."""
+    files = Folder(folder).read_files() if group.is_main else {}
+    names = group.broadcast(" ".join(files).encode()).decode().split()
+    received = {name: group.broadcast(files.get(name, b"")) for name in names}
+    if not group.is_main:
+        write_files(folder, received)
 
 
 def _is_by_character(corpus: Corpus) -> bool:

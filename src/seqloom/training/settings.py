@@ -11,9 +11,9 @@ from typing import Any
 
 import torch
 
-from seqloom.data.files import DataFile
-from seqloom.data.reading import Reading
 from seqloom.errors import TASKS, InputError, check_task, offer
+from seqloom.io.files import DataFile
+from seqloom.io.reading import Reading
 from seqloom.nn import ENCODERS, POOLINGS, Encoder
 from seqloom.text.units import SEGMENTERS
 from seqloom.training.presets import PRESETS
@@ -124,7 +124,7 @@ class Settings:
             # Rotary positions fail at distances that training never met.
             options["context"] = values["window"]
         settings = cls(options=options, **values)
-        settings._check_together(task)
+        settings.check_together(task)
         return settings
 
     @classmethod
@@ -159,7 +159,7 @@ class Settings:
         with torch.device("meta"):
             return self.build_encoder()
 
-    def _check_together(self, task: str) -> None:
+    def check_together(self, task: str) -> None:
         try:
             encoder = self.sketch_encoder()
         except ValueError as error:

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError, RepositoryNotFoundError
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RemoteEntryNotFoundError, RepositoryNotFoundError
 
 from seqloom.errors import InputError
+from seqloom.io.hub_names import GATED, may_be_hub_name
 
 CHOICES = (
     "Give --vectors the name of another Hugging Face model, or a folder that holds one, or a file of word vectors; "
@@ -18,6 +19,8 @@ def find_file(source: str, *names: str) -> Path | None:
     folder = Path(source).expanduser()
     if folder.is_dir():
         return next((folder / name for name in names if (folder / name).is_file()), None)
+    if not may_be_hub_name(source):
+        raise InputError(f"{source}: no such file or folder. Check the path. {CHOICES}")
     try:
         for name in names:
             cached = try_to_load_from_cache(source, name)
@@ -25,6 +28,8 @@ def find_file(source: str, *names: str) -> Path | None:
                 return Path(cached)
             if cached is None and (downloaded := _download(source, name)):  # else: known not to exist
                 return downloaded
+    except GatedRepoError as error:
+        raise InputError(f"{source}: {GATED} {CHOICES}") from error
     except (HFValidationError, RepositoryNotFoundError) as error:
         raise InputError(f"{source}: no such file or folder, and no public model has this name. {CHOICES}") from error
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors

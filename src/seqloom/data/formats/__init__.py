@@ -1,1 +1,1 @@
-"""A reader for each format. `choice.py` lists them, and tells which one a file is in."""
+"""A file for each format. `registry` lists them, and everything that reads or writes data goes by that list."""

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seqloom.data.example import Example, Span
-from seqloom.data.files import BYTE_ORDER_MARK, DataFile
-from seqloom.data.findings import quote
-from seqloom.data.formats.folders import files_in
-from seqloom.data.formats.spans import read_spans
+from seqloom.data.records.spans import read_spans
 from seqloom.errors import InputError
+from seqloom.io.files import BYTE_ORDER_MARK, DataFile
+from seqloom.io.findings import quote
+from seqloom.io.folders import files_in
 from seqloom.text.tokens import Extent
 
 _SPAN = re.compile(r"T\S*\t(\S+) (\d{1,18} \d{1,18}(?:;\d{1,18} \d{1,18})*)\s*?(?:\t(.*))?")

@@ -1,17 +1,24 @@
-"""CSV and TSV files."""
+"""CSV and TSV."""
 
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 
-from seqloom.data.files import DataFile
-from seqloom.data.findings import quote
-from seqloom.data.formats.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, find_header, infer_layout, no_header
-from seqloom.data.formats.tables import Cells, Layout, Row, Table, to_example
-from seqloom.data.limits import LONGEST_RECORD, too_long
+from seqloom.data.records.fields import as_text
+from seqloom.data.records.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, find_header, infer_layout, no_header
+from seqloom.data.records.rewriting import Cell, Record, TextRewriter
+from seqloom.data.records.tables import Cells, Layout, Row, Sheet, Table, to_example
 from seqloom.errors import InputError, counted
+from seqloom.io.files import BYTE_ORDER_MARK, DataFile, suffix_of
+from seqloom.io.findings import quote
+from seqloom.io.limits import LONGEST_RECORD, too_long
+from seqloom.io.output import encodable, open_text
 
 _DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def open_delimited(file: DataFile) -> Table:
@@ -130,15 +137,25 @@ class _Records:
         return False
 
 
+def _without_last_blanks(records: _Records) -> Iterator[tuple[str, Cells]]:
+    """Excel leaves rows of empty cells below the data. An empty line is a row only in a table of one column."""
+    waiting: list[tuple[str, Cells]] = []
+    for place, cells in records:
+        if records.layout.width == 1 or any(map(str.strip, cells)):
+            yield from waiting
+            yield place, cells
+            waiting.clear()
+        elif len(cells) > 1:
+            waiting.append((place, cells))
+
+
 def _rows(records: _Records, file: DataFile) -> Iterator[Row]:
     layout = records.layout
     needed = max(*layout.texts, layout.label or 0) + 1
-    for place, cells in records:
+    for place, cells in _without_last_blanks(records):
         blank = not any(map(str.strip, cells))
-        if blank and len(cells) <= 1 < layout.width:
-            continue  # an empty line is a row only in a table of one column
         try:
-            file.check_bytes(records.raw, place)
+            file.check_bytes("" if blank else records.raw, place)
             if not blank and (len(cells) < needed or any(map(str.strip, cells[layout.width :]))):
                 raise InputError(
                     f"{place}: found {counted(len(cells), 'cell')}, but the table has "
@@ -150,3 +167,106 @@ def _rows(records: _Records, file: DataFile) -> Iterator[Row]:
             continue
         if example := to_example(cells[: layout.width], layout, place, file):
             yield Row(example, cells[: layout.width])
+
+
+def write_delimited(sheet: Sheet, path: Path) -> None:
+    """Text stays text: no cell that we add becomes a formula."""
+    # Cells that came from a file of this kind go back untouched, and are no more formulas than they were.
+    untouched = len(sheet.given) if "delimiter" in sheet.style else 0
+    delimiter = sheet.style.get("delimiter", ",")
+    if suffix_of(path) == ".tsv" or delimiter == "\t":
+        delimiter = "\t" if suffix_of(path) == ".tsv" else ","
+    with open_text(path) as file:
+        file.write(
+            BYTE_ORDER_MARK * sheet.style.get("byte_order_mark", "sheet" in sheet.style)
+        )  # Excel needs it to know UTF-8
+        writer = csv.writer(file, delimiter=delimiter)
+        for row in chain(sheet.titles, [sheet.columns], sheet.rows):
+            cells = [encodable(as_text(value)) for value in row]
+            writer.writerow([*cells[:untouched], *map(_inert, cells[untouched:])])
+
+
+def _inert(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+class DelimitedRewriter(TextRewriter):
+    """A new text is spliced into its row, so every other byte stays."""
+
+    name = "csv"
+    drops_rows = True
+    _is_parted = False
+
+    def read(self) -> Iterator[Record]:
+        if not self.file.first_line():
+            yield Record(self.file.name, {}, (self.file.whole(), []))
+            return
+        above, rows = open_records(self.file)
+        layout, self._delimiter, self._is_parted = rows.layout, rows.delimiter, rows.layout.width > 1
+        names, wanted = layout.columns, self.positions(layout.columns, self.file.name)
+        self.note_columns(name or f"{at + 1}" for at, name in enumerate(names) if at not in layout.texts)
+        if any(line.strip() for line in above[:-1]):
+            self.unscanned["the lines above the header"] = None
+        yield Record(self.file.name, {}, ("".join(above), []))
+        for place, cells in rows:
+            if not any(map(str.strip, cells)) and len(cells) != layout.width:
+                yield Record(place, {}, (rows.raw, []))
+                continue
+            try:
+                self.file.check_bytes(rows.raw, place)
+                # With a cell too few or too many, part of a text may stand in a column that is not scanned.
+                if len(cells) != layout.width:
+                    raise InputError(
+                        f"{place}: found {counted(len(cells), 'cell')}, but the table has "
+                        f"{counted(layout.width, 'column')}. Give each row every cell, with double quotes around a "
+                        "text that holds a line break or a delimiter."
+                    )
+            except InputError as error:
+                self.file.set_aside(error, rows.raw)
+                continue
+            extents, texts = list(self._extents(rows.raw, cells)), sorted(set(layout.texts))
+            yield Record(
+                place,
+                {names[at]: Cell(cells[at]) for at in texts},
+                (rows.raw, [extents[at] for at in texts]),
+                rest=[cell for at, cell in enumerate(cells) if at not in texts],
+                fields={column: cells[at] for column, at in wanted.items()},
+                id=None if layout.id is None else cells[layout.id],
+                other_size=len(rows.raw),
+            )
+
+    def _extents(self, raw: str, cells: list[str]) -> Iterator[tuple[int, int, bool]]:
+        """Where each cell stands in its row, and whether in quotes."""
+        at = 0
+        for cell in cells:
+            quoted = _in_quotes(cell)
+            while raw[at : at + 1] == " " and not (cell and raw.startswith(cell, at)):
+                at += 1  # the space after a delimiter, where the file has one
+            is_quoted = raw.startswith(quoted, at)
+            yield at, (end := at + len(quoted if is_quoted else cell)), is_quoted
+            at = end + 1
+
+    def write(self, records: Iterable[Record], out: Path | None) -> None:
+        records = iter(records)
+        first = list(islice(records, 1))  # which shows the delimiter
+        suffix = suffix_of(out) if out else ""
+        is_renamed = suffix in (".csv", ".tsv") and suffix != self.file.suffix
+        if out and is_renamed and self._is_parted and (self._delimiter == "\t") != (suffix == ".tsv"):
+            raise InputError(
+                f"{out.name}: the output keeps the input's {_DELIMITERS[self._delimiter]}s, and this name says "
+                f"otherwise. End it in {'.csv' if suffix == '.tsv' else '.tsv'}."
+            )
+        super().write(chain(first, records), out)
+
+    def written(self, records: Iterable[Record]) -> Iterator[str]:
+        for record in records:
+            (raw, extents), at = record.own, 0
+            for (text, _), (start, end, is_quoted) in zip(record.cells.values(), extents, strict=True):
+                needs_quotes = is_quoted or any(mark in text for mark in (self._delimiter, "\n", "\r"))
+                yield raw[at:start] + (_in_quotes(text) if needs_quotes else text)
+                at = end
+            yield raw[at:]
+
+
+def _in_quotes(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

@@ -132,7 +132,7 @@ class _Layer(nn.Module):
         self.link = (nn.Identity() if input_width == width else nn.Linear(input_width, width)) if residual else None
 
     def forward(self, states: Tensor, rate: float) -> Tensor:
-        return self.convolve([functional.pad(states, (0, 0, *self._edges(span))) for span in self.spans], states, rate)
+        return self.convolve([functional.pad(states, (0, 0, *self.edges(span))) for span in self.spans], states, rate)
 
     def convolve(self, reach: list[Tensor], states: Tensor, rate: float) -> Tensor:
         """`reach` holds `states` for each kernel, with what lies beyond their ends."""
@@ -142,10 +142,10 @@ class _Layer(nn.Module):
         if self.link is None:
             return outputs
         if self.padding == "valid":
-            states = functional.pad(states, (0, 0, *self._edges(0)))
+            states = functional.pad(states, (0, 0, *self.edges(0)))
         return outputs + self.link(states[:, :: self.stride])
 
-    def _edges(self, span: int) -> tuple[int, int]:
+    def edges(self, span: int) -> tuple[int, int]:
         """The zeros to add before and after a row, for taps that reach over `span` steps. Negative crops."""
         if self.padding == "valid":
             spare = self.widest - span  # narrower kernels sit in the middle of the widest

@@ -70,7 +70,7 @@ class Outcome:
         return scoring.redrawn([run.tally for run in self.runs])
 
 
-class Verdict:
+class Ranking:
     """`sign` is 1 where a higher score is better, and otherwise -1."""
 
     def __init__(self, outcomes: Sequence[Outcome], limits: Limits, sign: int) -> None:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from seqloom.data.metrics import Evaluation
 from seqloom.errors import counted
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Fold, Grid, Section, Shaded, Table, Text
+from seqloom.evaluation.metrics import Evaluation
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Fold, Grid, Section, Shaded, Table, Text
+from seqloom.reports.compare.leaderboard import as_shown, metric_name, written
 from seqloom.reports.compare.outcomes import HOPELESS, OUT_OF_TIME
-from seqloom.reports.compare.standings import as_shown, metric_name, written
 from seqloom.runtime.results import Likelihood
 
 Results = dict[str, Any]

@@ -9,21 +9,23 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from seqloom.data.files import refuse_pipes
-from seqloom.data.reading import Reading
-from seqloom.errors import InputError, writing
-from seqloom.pages.blocks import Code, Table, Text
+from seqloom.data.example import Example
+from seqloom.data.sources import paths_in
+from seqloom.errors import writing
+from seqloom.io.files import refuse_pipes
+from seqloom.io.reading import Reading
+from seqloom.io.staging import staged
+from seqloom.render.blocks import Block, Code, Table, Text
 from seqloom.reports.compare import page
 from seqloom.reports.compare.candidates import Candidate
-from seqloom.reports.compare.contest import Contest
-from seqloom.reports.compare.ground import Data, Labelled, open_ground
-from seqloom.reports.compare.outcomes import Limits, Outcome, Verdict
-from seqloom.reports.compare.standings import standings, watching
+from seqloom.reports.compare.leaderboard import leaderboard, watching
+from seqloom.reports.compare.outcomes import Limits, Outcome, Ranking
+from seqloom.reports.compare.split import Data, LabelledSplit, open_split
+from seqloom.reports.compare.trials import Trials
 from seqloom.reports.report import Report
 from seqloom.runtime.folder import OWN_FILES, Folder
-from seqloom.runtime.loading import open_model
+from seqloom.runtime.loading import load, open_engine
 from seqloom.runtime.model import Model
-from seqloom.runtime.staging import staged_folder, write_whole
 from seqloom.training.progress import Reporter
 from seqloom.training.run import choose_device, torch_scope
 from seqloom.version import __version__
@@ -35,7 +37,12 @@ class Comparison(Report):
     best: Model[Any] | None = None
     """The recommended model, unless none is within the limits."""
 
-    _standings: Table
+    def __init__(self, *parts: Any, leaderboard: Table) -> None:
+        super().__init__(*parts)
+        self._leaderboard = leaderboard
+
+    def _blocks(self) -> list[Block]:
+        return [self._leaderboard, Text(self.summary), *self._opening]
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
@@ -59,41 +66,30 @@ def run_comparison(
     quiet: bool,
 ) -> Comparison:
     target, baseline = choose_device(device or "cpu"), candidates[0].settings
-    items = [*data.train, *(data.dev or ()), *(data.test or ())]
-    paths = [Path(item) for item in items if isinstance(item, str | PathLike)]
+    paths = paths_in(data.train, data.dev, data.test)
     refuse_pipes(paths)
     with (
-        staged_folder(out, _is_own, overwrite=overwrite, inputs=paths) as unfinished,
+        staged(out, overwrite=overwrite, inputs=paths, owns=_is_own, resume=resume) as stage,
         torch_scope(threads, baseline.seed, target),
-        TemporaryFile(dir=unfinished.parent) as scratch,
+        TemporaryFile(dir=stage.partial) as scratch,
     ):
-        work = unfinished.parents[1] / "runs"
-        if work.exists() and not (resume or overwrite):
-            raise InputError(
-                f"{work.parent}: holds an unfinished comparison. Add --resume to go on with it, or --overwrite to "
-                "start again."
-            )
-        ground = open_ground(task, data, scratch, baseline, Reporter(quiet=quiet))
-        identity = {"seqloom's version": __version__, "the task": task, "the input": ground.first.digest()}
+        stage.refuse_unfinished()
+        split = open_split(task, data, scratch, baseline, Reporter(quiet=quiet))
+        identity = {"seqloom's version": __version__, "the task": task, "the input": split.first.digest()}
         identity["a candidate or a setting"] = json.dumps(
             [[each.name, each.settings.to_dict(task)] for each in candidates]
         )
-        _claim(work, identity, resume=resume)
-        contest = Contest(
-            ground, work, started=started, seconds=60 * minutes, limits=limits, device=target, threads=threads
+        stage.begin(identity)
+        trials = Trials(
+            split, stage.kept, started=started, seconds=60 * minutes, limits=limits, device=target, threads=threads
         )
-        try:
-            with watching(60 * minutes, quiet=quiet) as watch:
-                contest.run(candidates, seeds, watch)
-        finally:
-            if not any(work.glob("*-*.json")):  # there is nothing to resume
-                shutil.rmtree(work)
+        with watching(60 * minutes, quiet=quiet) as watch:
+            trials.run(candidates, seeds, watch)
         comparison = _conclude(
-            task, data, contest, unfinished, threads=threads, about={"budget_minutes": minutes, "seeds": seeds}
+            task, data, trials, stage.path, threads=threads, about={"budget_minutes": minutes, "seeds": seeds}
         )
-    shutil.rmtree(work.parent, ignore_errors=True)
     if (out / BEST).exists():
-        comparison.best = open_model(Folder(out / BEST), threads=threads)
+        comparison.best = load(out / BEST, threads=threads)
     return comparison
 
 
@@ -101,57 +97,44 @@ def _is_own(path: Path) -> bool:
     return path.as_posix() in (REPORT, RESULTS) or (path.parent == Path(BEST) and bool(OWN_FILES.fullmatch(path.name)))
 
 
-def _claim(work: Path, identity: dict[str, str], *, resume: bool) -> None:
-    record = work / "identity.json"
-    if resume and record.exists():
-        earlier = json.loads(record.read_bytes())
-        if changed := next((name for name in identity if earlier.get(name) != identity[name]), None):
-            raise InputError(
-                f"{work.parent}: cannot resume: {changed} has changed. Run the same command on the same files, or "
-                "leave out --resume and add --overwrite to start again."
-            )
-    else:
-        shutil.rmtree(work, ignore_errors=True)
-        write_whole(record, json.dumps(identity).encode())
-
-
 def _conclude(
-    task: str, data: Data, contest: Contest, folder: Path, *, threads: int, about: dict[str, Any]
+    task: str, data: Data, trials: Trials, folder: Path, *, threads: int, about: dict[str, Any]
 ) -> Comparison:
-    ground, verdict = contest.ground, Verdict(contest.outcomes, contest.limits, contest.sign)
-    chosen, shown, metric = verdict.recommended, verdict.recommended or verdict.leader, ground.first.metric
-    model = open_model(Folder(shown.runs[0].folder), threads=threads)
-    tested = model.evaluate(data.test, **_flags(data.reading)) if chosen and data.test is not None else None
-    if isinstance(ground, Labelled):
-        errors = page.label_errors(shown.name, ground.diagnosis(model))
+    split, ranking = trials.split, Ranking(trials.outcomes, trials.limits, trials.sign)
+    chosen, shown, metric = ranking.recommended, ranking.recommended or ranking.leader, split.first.metric
+    model = open_engine(Folder(shown.runs[0].folder), threads=threads)
+    tested = (
+        model.evaluate(data.test, model.reading(_flags(data.reading))) if chosen and data.test is not None else None
+    )
+    if isinstance(split, LabelledSplit):
+        errors = page.label_errors(shown.name, split.diagnosis(model))
     else:
         errors = page.language_errors(
-            shown.name, model.predict([line for line in ground.timed_texts()[0] if line.strip()])
+            shown.name, model.predict([Example(line) for line in split.timed_texts()[0] if line.strip()])
         )
     results = {
         "task": task,
         "metric": metric,
         "recommended": chosen and chosen.name,
-        "best_scoring": verdict.leader.name,
+        "best_scoring": ranking.leader.name,
         "command": chosen and _command(task, data, chosen, threads),
         "test": tested and tested.to_dict(),
         **about,
-        **contest.limits._asdict(),
-        "seconds": contest.elapsed,
-        "dev_texts": len(ground.lengths),
-        "candidates": [verdict.describe(each, ground.lengths) for each in contest.outcomes],
-        "skipped": [{"name": name, "reason": reason} for name, reason in contest.skipped.items()],
+        **trials.limits._asdict(),
+        "seconds": trials.elapsed,
+        "dev_texts": len(split.lengths),
+        "candidates": [ranking.describe(each, split.lengths) for each in trials.outcomes],
+        "skipped": [{"name": name, "reason": reason} for name, reason in trials.skipped.items()],
     }
     results = json.loads(json.dumps(results, default=str))  # a setting may be a path
-    table = standings(contest.outcomes, metric, chosen)
+    table = leaderboard(trials.outcomes, metric, chosen)
     opening = [Code(results["command"])] * bool(chosen) + list(map(Text, page.remarks(results)))
     title = {"tag": "Which tagger?", "classify": "Which classifier?", "lm": "Which language model?"}[task]
     comparison = Comparison(
-        title, page.recommendation(results), opening, page.sections(results, table, errors), results
+        title, page.recommendation(results), opening, page.sections(results, table, errors), results, leaderboard=table
     )
-    comparison._standings = table
     with writing(folder):
-        comparison._write(folder / REPORT)
+        (folder / REPORT).write_bytes(comparison.to_html().encode())
         (folder / RESULTS).write_bytes(
             json.dumps(results, ensure_ascii=False, indent=2).encode(errors="backslashreplace")
         )

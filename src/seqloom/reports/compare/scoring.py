@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqloom.data.bootstrap import ROUNDS
-from seqloom.data.metrics import Item, label_of
+from seqloom.evaluation.bootstrap import ROUNDS
+from seqloom.evaluation.metrics import Item, label_of
 
 Doubles = NDArray[np.float64]
 Tally = Doubles

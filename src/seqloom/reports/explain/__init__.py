@@ -5,22 +5,22 @@ from typing import Any
 
 import torch
 
-from seqloom.data.reading import Reading
 from seqloom.data.sources import Source
 from seqloom.errors import InputError
+from seqloom.io.reading import Reading
 from seqloom.nn import Attention, Convolutional, Recurrent
-from seqloom.pages.blocks import Section, Text
+from seqloom.render.blocks import Section, Text
 from seqloom.reports.explain import answers, contexts, distance, mechanisms, probes
 from seqloom.reports.explain.subject import Part, Subject
 from seqloom.reports.report import Report
-from seqloom.runtime.model import Model
+from seqloom.runtime.engines.base import Engine
 from seqloom.training.run import torch_scope
 
 _MECHANISMS = {Recurrent: mechanisms.recurrent, Convolutional: mechanisms.filters, Attention: mechanisms.attention}
 
 
 def explain(
-    model: Model[Any], texts: Sequence[str], *, word: str | None, probe: Source | None, reading: Reading, threads: int
+    model: Engine[Any], texts: Sequence[str], *, word: str | None, probe: Source | None, reading: Reading, threads: int
 ) -> Report:
     if not 1 <= len(texts) <= 2 or not all(isinstance(text, str) for text in texts):
         raise InputError("--text: give one text, or two to see how a word's vector differs between them.")
@@ -36,7 +36,7 @@ def explain(
             parts["contexts"] = contexts.two_contexts(subject, others[0], word)
         if probe is not None:
             parts["probe"] = probes.by_layer(model, probe, reading)
-    about = model.info()
+    about = model.folder.describe()
     layers = about["settings"].get("layers", 1)
     opening = [
         Text(

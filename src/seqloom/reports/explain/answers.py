@@ -7,14 +7,14 @@ import numpy as np
 import torch
 
 from seqloom.data.example import Example
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Fold, Shaded, Table, Text, marked
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Fold, Shaded, Table, Text, marked
 from seqloom.reports.explain.subject import Part, Subject, visible
 from seqloom.reports.measuring import all_real
-from seqloom.runtime.classifier import Classifier
-from seqloom.runtime.language import LanguageModel
+from seqloom.runtime.engines.classifier import Classifier
+from seqloom.runtime.engines.language import LanguageModel
+from seqloom.runtime.engines.tagger import Tagger
 from seqloom.runtime.results import MultiLabelled
-from seqloom.runtime.tagger import Tagger
 from seqloom.training.networks import LanguageNetwork, TaggerNetwork
 
 _TITLE = "The prediction"
@@ -44,15 +44,15 @@ def _log_odds(logits: torch.Tensor, chosen: Sequence[int]) -> torch.Tensor:
 def _classes(subject: Subject) -> tuple[str, Part]:
     model, text = subject.model, subject.text
     assert isinstance(model, Classifier)
-    result = model.predict(text)
+    [result] = model.predict([Example(text)])
     chosen = (result.labels if isinstance(result, MultiLabelled) else [])[:_MOST_STRIPS] or [next(iter(result.scores))]
     # Whole texts go through the whole model, so that its n-grams lose the token too.
     without = [text, *(text[:start] + text[end:] for start, end in subject.extents)]
-    logits = model._calibration.slope * torch.tensor(model._logits(*model._read(list(map(Example, without)))))
+    logits = model.calibration.slope * torch.tensor(model.logits(*model.inputs.read(list(map(Example, without)))))
     bearing = {}
     for label in chosen:
         at = model.labels.index(label)
-        odds = logits[:, at] if model._manifest.multi_label else _log_odds(logits, [at])
+        odds = logits[:, at] if model.manifest.multi_label else _log_odds(logits, [at])
         bearing[label] = odds[0] - odds[1:]
     top = dict(list(result.scores.items())[:8])
     blocks: list[Block] = [charts.bars("Probabilities", list(top), top.values(), x="", form=".1%", strong=chosen[0])]
@@ -77,9 +77,9 @@ def _classes(subject: Subject) -> tuple[str, Part]:
 def _tags(subject: Subject) -> tuple[str, Part]:
     model, network, tokens = subject.model, subject.network, subject.tokens
     assert isinstance(model, Tagger) and isinstance(network, TaggerNetwork)
-    result, per_word = model.predict(subject.text), model._manifest.per_word
+    [result], per_word = model.predict([Example(subject.text)]), model.manifest.per_word
     labels = model.labels + ["O"] * (not per_word)
-    chances = np.add.reduceat(model._marginals([Example(subject.text)])[1], np.arange(0, model._tagset.size, 4), axis=1)
+    chances = np.add.reduceat(model.marginals([Example(subject.text)])[1], np.arange(0, model.tagset.size, 4), axis=1)
     vectors = subject.with_each_hidden()
     by_tag = network.head.log_marginals(network.score_tags(vectors, all_real(vectors)), all_real(vectors))
 
@@ -135,14 +135,14 @@ def _bearings(titles: Sequence[str], subject: Subject, bearing: torch.Tensor) ->
 def _next_tokens(subject: Subject) -> tuple[str, Part]:
     model, network = subject.model, subject.network
     assert isinstance(model, LanguageModel) and isinstance(network, LanguageNetwork)
-    result, vectors = model.predict(subject.text), subject.with_each_hidden()
+    [result], vectors = model.predict([Example(subject.text)]), subject.with_each_hidden()
     states = network.encoder(vectors, all_real(vectors))
-    if not model._running:  # each line is read afresh
+    if not model.is_running:  # each line is read afresh
         lines = np.split(np.arange(len(subject.ids)), np.flatnonzero(subject.ids == subject.ids[0])[1:])
         states = torch.cat([network.encoder(vectors[:, own], all_real(vectors[:, own])) for own in lines], dim=1)
-    best = network.logits(states[0]).softmax(dim=-1).topk(min(3, len(model._units)))
+    best = network.logits(states[0]).softmax(dim=-1).topk(min(3, len(model.units)))
     guesses = [
-        {visible(model._units.strings[unit]): chance for unit, chance in zip(*own, strict=True)}
+        {visible(model.units.strings[unit]): chance for unit, chance in zip(*own, strict=True)}
         for own in zip(best.indices.tolist(), best.values.tolist(), strict=True)
     ]
     held = _log_odds(network.logits(states[:, -1]), [int(best.indices[-1, 0])])

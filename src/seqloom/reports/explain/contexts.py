@@ -5,24 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Text, marked
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Text, marked
 from seqloom.reports.explain import answers
 from seqloom.reports.explain.subject import Part, Subject
-from seqloom.runtime.model import Model
+from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.results import Embedded
 from seqloom.text.tokens import Extent, tokenize
 
 _MOST_WORDS = 6
 
 
-def layers_of(model: Model[Any], flag: str) -> dict[int, str]:
+def layers_of(model: Engine[Any], flag: str) -> dict[int, str]:
     """Each layer's name, from the static input up."""
-    if "layer_1" not in model._manifest.graphs["encoder"]["outputs"]:
+    if "layer_1" not in model.manifest.graphs["encoder"]["outputs"]:
         raise InputError(f"{flag}: this encoder shortens the text, so its vectors belong to no token. Leave that out.")
     return {
-        depth: f"layer {depth}" if depth else "input" for depth in range(model._manifest.settings.get("layers", 1) + 1)
+        depth: f"layer {depth}" if depth else "input" for depth in range(model.manifest.settings.get("layers", 1) + 1)
     }
 
 
@@ -49,7 +50,7 @@ def two_contexts(first: Subject, second: Subject, word: str | None) -> Part:
     if not (shared := sorted(places[0].keys() & places[1].keys())):
         lack = "the two texts have no word in common" if word is None else f"'{word}' is not a word of both texts"
         raise InputError(f"--text: {lack}. Give two that use one word in different senses.")
-    embedded = [model.embed(texts, layer=depth) for depth in layers]
+    embedded = [list(model.embed(map(Example, texts), layer=depth, pooled=False)) for depth in layers]
     alike = {
         each: [float(_vector(one, places[0][each]) @ _vector(other, places[1][each])) for one, other in embedded]
         for each in shared

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from seqloom.pages import charts
-from seqloom.pages.blocks import Text
+from seqloom.render import charts
+from seqloom.render.blocks import Text
 from seqloom.reports.explain.subject import Part, Subject
 from seqloom.reports.measuring import influence
 

@@ -7,8 +7,8 @@ from typing import Any
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Fold, Grid, Table, Text
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Fold, Grid, Table, Text
 from seqloom.reports.explain.subject import Part, Subject
 from seqloom.reports.measuring import all_real, attention_weights
 
@@ -107,7 +107,7 @@ def filters(subject: Subject) -> Part:
         first, rest = (Table(header, own, (1, 2, 3)) for own in (rows[:_FILTERS_SHOWN], rows[_FILTERS_SHOWN:]))
         drawn.append([first, *[Fold(f"The other {len(rest.rows)} filters", [rest])] * bool(rest.rows)])
         before, after = (
-            reach + max(layer._edges(span)[side] for span in layer.spans) for side, reach in enumerate((before, after))
+            reach + max(layer.edges(span)[side] for span in layer.spans) for side, reach in enumerate((before, after))
         )
     about = (
         "Each filter slides along the text and answers to a pattern. These are the n-grams of this text that "
@@ -119,7 +119,7 @@ def filters(subject: Subject) -> Part:
 def _excitements(tokens: list[str], layer: Any, responses: Tensor, before: int, after: int) -> Iterator[dict[str, Any]]:
     """`before` and `after` are how far the layers below reach."""
     for kernel, (span, own) in enumerate(zip(layer.spans, responses.chunk(len(layer.spans), dim=1), strict=True)):
-        starts = [step * layer.stride - layer._edges(span)[0] for step in range(len(own))]
+        starts = [step * layer.stride - layer.edges(span)[0] for step in range(len(own))]
         grams = [
             _quoted(tokens[max(start - before, 0) : max(start + span + after + 1, 0)])
             for start in starts

@@ -9,18 +9,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from seqloom.data.corpus import Corpus, load_corpus
+from seqloom.data.corpus import Corpus
 from seqloom.data.example import Example
-from seqloom.data.files import refuse_pipes
-from seqloom.data.reading import Reading
-from seqloom.data.sources import Source, files_of, items_of
+from seqloom.data.loading import load_corpus
+from seqloom.data.sources import Source, items_of, paths_in
 from seqloom.data.split import hold_out
 from seqloom.errors import InputError
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Table, Text
+from seqloom.io.files import refuse_pipes
+from seqloom.io.reading import Reading
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Table, Text
 from seqloom.reports.explain.contexts import layers_of
 from seqloom.reports.explain.subject import Part
-from seqloom.runtime.model import Model
+from seqloom.runtime.engines.base import Engine
 
 _MOST_TEXTS = 3000
 _MOST_TAGGED_CHARACTERS = 120_000
@@ -31,7 +32,7 @@ _DECAY = 1e-3
 def _read(source: Source, reading: Reading, first: str) -> tuple[str, Corpus]:
     """The file may have labels for either task, whatever the model's is."""
     source = items_of(source)
-    refuse_pipes(each for each in files_of(source) if not isinstance(each, list))
+    refuse_pipes(paths_in(source))
     try:
         return first, load_corpus(source, reading, first)
     except InputError as error:
@@ -39,11 +40,11 @@ def _read(source: Source, reading: Reading, first: str) -> tuple[str, Corpus]:
         try:
             return other, load_corpus(source, reading, other)
         except InputError as second:
-            raise (second if "holds no labels for" in str(error) else error) from None
+            raise (second if "Did you mean" in str(error) or "holds no labels for" in str(error) else error) from None
 
 
-def _samples(model: Model[Any], examples: list[Example], depth: int, *, by_token: bool) -> tuple[Tensor, list[str]]:
-    embedded = model.embed([each.text for each in examples], layer=depth, pooled=not by_token)
+def _samples(model: Engine[Any], examples: list[Example], depth: int, *, by_token: bool) -> tuple[Tensor, list[str]]:
+    embedded = model.embed([Example(each.text) for each in examples], layer=depth, pooled=not by_token)
     if not by_token:
         return torch.tensor(np.stack([each.vector for each in embedded])), [
             " + ".join(sorted(each.labels or ())) for each in examples
@@ -84,7 +85,7 @@ def _scores(expected: list[str], predicted: list[str]) -> dict[str, float]:
     }
 
 
-def by_layer(model: Model[Any], source: Source, reading: Reading) -> Part:
+def by_layer(model: Engine[Any], source: Source, reading: Reading) -> Part:
     layers = layers_of(model, "--probe")
     task, corpus = _read(source, reading, "classify" if model.task == "classify" else "tag")
     examples, by_token = [each for each in corpus.examples if each.text.strip()], task == "tag"

@@ -8,10 +8,10 @@ import torch
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.pages.blocks import Block
-from seqloom.runtime.labeller import Labeller
-from seqloom.runtime.language import LanguageModel
-from seqloom.runtime.model import Model
+from seqloom.render.blocks import Block
+from seqloom.runtime.engines.base import Engine
+from seqloom.runtime.engines.labeller import Labeller
+from seqloom.runtime.engines.language import LanguageModel
 from seqloom.training.networks import rebuild
 
 MOST_TOKENS = 256
@@ -31,20 +31,23 @@ def visible(token: str) -> str:
 
 
 class Subject:
-    def __init__(self, model: Model[Any], text: str) -> None:
-        self.model, self.text, self.network = model, text, rebuild(model._folder)
+    def __init__(self, model: Engine[Any], text: str) -> None:
+        self.model, self.text, self.network = model, text, rebuild(model.folder)
         if not text.strip():
             raise InputError("--text: it is empty, so there is nothing to explain. Give a sentence.")
         if isinstance(model, LanguageModel):
-            [units], self.ids, _ = model._encode([Example(text)])
+            [units], self.ids, _ = model.encode([Example(text)])
             self.tokens, limit = [START, *map(visible, units)], MOST_TOKENS
-            vectors = model._stepper.table[self.ids[:limit]]
+            vectors = model.stepper.table[self.ids[:limit]]
         else:
             assert isinstance(model, Labeller)
-            tokens, limit = model._read([Example(text)])[0], min(model._manifest.settings["window"], MOST_TOKENS)
+            (tokens, windows), limit = (
+                model.inputs.read([Example(text)]),
+                min(model.manifest.settings["window"], MOST_TOKENS),
+            )
             self.extents = tokens.extents(0)
             self.tokens = [text[start:end] for start, end in self.extents]
-            vectors = model._lookup.embed(tokens)(np.arange(min(len(tokens), limit)))
+            vectors = model.inputs.feed(tokens)(windows.batch(np.array([0])))["vectors"][0]
         if len(self.tokens) > limit:
             raise InputError(
                 f"--text: has {len(self.tokens):,} tokens, and this model can be explained on {limit}. Give a part "

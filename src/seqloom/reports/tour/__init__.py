@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from seqloom.errors import InputError
-from seqloom.pages.blocks import Section
+from seqloom.render.blocks import Section
 from seqloom.reports.report import Report
 from seqloom.reports.tour import arithmetic, language, memory, patterns
 from seqloom.reports.tour.lesson import Lesson, Options

@@ -10,8 +10,8 @@ from torch.nn import functional
 from seqloom.nn import Convolutional, Recurrent
 from seqloom.nn.encoders.convolutional import LocalPool, filtered
 from seqloom.nn.encoders.patterns import FullPattern, Pattern, WindowPattern
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Code, Grid, Table, Text
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Code, Grid, Table, Text
 from seqloom.reports.measuring import all_real, attention_weights, influence
 from seqloom.reports.tour.lesson import Found, Options, listed, row
 

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from seqloom.nn import Bag, MeanPooling, Recurrent, SoftmaxHead
 from seqloom.nn.padding import length_mask
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Code, Grid, Table, Text, marked
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Code, Grid, Table, Text, marked
 from seqloom.reports.measuring import all_real
 from seqloom.reports.tour.lesson import Classifier, Found, Options, fit, listed, row
 from seqloom.text.schemes import tags_to_runs

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seqloom.nn import Encoder, MeanPooling
-from seqloom.pages.blocks import Block
+from seqloom.render.blocks import Block
 from seqloom.reports.measuring import all_real
 
 LEARNING_RATE = 0.01

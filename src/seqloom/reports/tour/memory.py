@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seqloom.nn import ENCODERS, Encoder
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Grid, Table, Text
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Grid, Table, Text
 from seqloom.reports.measuring import all_real, influence
 from seqloom.reports.tour.lesson import Classifier, Found, Options, accuracy, fit
 

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from seqloom.nn import Bag, Encoder, Recurrent
 from seqloom.nn.encoders.convolutional import filtered
-from seqloom.pages import charts
-from seqloom.pages.blocks import Block, Code, Table, Text
+from seqloom.render import charts
+from seqloom.render.blocks import Block, Code, Table, Text
 from seqloom.reports.tour.lesson import BATCH, LEARNING_RATE, Classifier, Found, Options, accuracy, fit, parameters
 
 _COUNT, _TRAIN, _LENGTH, _SYMBOLS, _UNITS = 800, 640, 16, 4, 16

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from seqloom.data.example import Example
-from seqloom.runtime.spans import JOIN, known_edges
+from seqloom.runtime.decoding.spans import JOIN, known_edges
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.schemes import OUTSIDE, split_tag
 from seqloom.text.tables import Floats

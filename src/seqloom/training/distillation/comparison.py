@@ -4,24 +4,27 @@ import random
 import time
 from typing import Any
 
-from seqloom.data.metrics import Evaluation, score_classes, score_spans
-from seqloom.runtime.labeller import Labeller
-from seqloom.training.distillation.panel import Panel
-from seqloom.training.labelled import LabelledTask
+from seqloom.evaluation.metrics import Evaluation, score_classes, score_spans
+from seqloom.runtime.engines.labeller import Labeller
+from seqloom.training.distillation.ensemble import TeacherEnsemble
+from seqloom.training.tasks.labelled import LabelledTask
 
 
 class Comparison:
     """The teacher's half is measured at once, on as many texts as `seconds` allow."""
 
-    def __init__(self, panel: Panel, task: LabelledTask[Any], *, seconds: float) -> None:
-        self._names, self._bytes = [each.name for each in panel.teachers], sum(each.bytes for each in panel.teachers)
+    def __init__(self, ensemble: TeacherEnsemble, task: LabelledTask[Any], *, seconds: float) -> None:
+        self._names, self._bytes = (
+            [each.name for each in ensemble.teachers],
+            sum(each.bytes for each in ensemble.teachers),
+        )
         self._metric = task.metric
-        dev, before = task.dev.examples, panel.seconds
+        dev, before = task.dev.examples, ensemble.seconds
         order = random.Random(0).sample(range(len(dev)), len(dev))
-        reached = panel.label([dev[index] for index in order], until=before + seconds, title="teacher on dev")
+        reached = ensemble.label([dev[index] for index in order], until=before + seconds, title="teacher on dev")
         # Back in their own order, which keeps each document together.
         answers = dict(sorted((order[nth], answer) for nth, answer in reached.items()))
-        self._examples, self._seconds = [dev[index] for index in answers], panel.seconds - before
+        self._examples, self._seconds = [dev[index] for index in answers], ensemble.seconds - before
         self.seconds_per_character = self._seconds / max(sum(len(each.text) for each in self._examples), 1)
         if task.name == "tag":
             spans = (each.spans or () for each in answers.values())
@@ -36,11 +39,11 @@ class Comparison:
             return {"score": getattr(evaluation, self._metric), "texts_a_second": speed, "bytes": size}
 
         started = time.perf_counter()
-        results = student._results(self._examples)
+        results = student.predict(self._examples)
         seconds = time.perf_counter() - started
         return {
             "teachers": self._names,
             "dev_texts": len(self._examples),
             "teacher": side(self._theirs, self._seconds, self._bytes),
-            "student": side(student._score(self._examples, results), seconds, student._folder.size),
+            "student": side(student.score(self._examples, results), seconds, student.folder.size),
         }

@@ -16,15 +16,15 @@ from torch.nn import functional
 
 from seqloom.data.example import Example, read_tokens
 from seqloom.errors import InputError
-from seqloom.runtime.staging import write_whole
+from seqloom.io.staging import write_whole
 from seqloom.text.schemes import OUTSIDE, spans_to_tags
 from seqloom.text.windows import Batch
 from seqloom.training.distillation.alignment import speaking_pieces
 from seqloom.training.distillation.cache import cache_folder
 from seqloom.training.distillation.hub import HubTagger, HubTeacher
 from seqloom.training.distillation.transformer import Pieces, Transformer
-from seqloom.training.labelled import LabelledTask
 from seqloom.training.progress import Reporter
+from seqloom.training.tasks.labelled import LabelledTask
 
 TOP_LAYERS = 2
 """Those that learn where there is no GPU. The layers below them run once, and their output is kept."""

@@ -41,7 +41,7 @@ class HubTeacher(Teacher):
     def __init__(self, transformer: Transformer, device: torch.device) -> None:
         self._transformer, self._device, self._prepared = transformer, device, False
         self.name, self.bytes, self.fingerprint = transformer.name, transformer.bytes, transformer.digest()
-        self.appetite = 16 if device.type == "cuda" else 1
+        self.batch_multiple = 16 if device.type == "cuda" else 1
         config = transformer.model.to(device).config
         self.labels = [str(config.id2label[index]) for index in range(config.num_labels)]
         self.multi_label = config.problem_type == "multi_label_classification"
@@ -76,7 +76,7 @@ class HubTeacher(Teacher):
         """A long text gets the mean of its windows' logits."""
         pieces = self._transformer.cut([example.text for example in examples])
         logits = np.zeros((len(examples), len(self.labels)), dtype=np.float32)
-        for batch in pieces.windows.batches(_BATCH_PIECES * self.appetite):
+        for batch in pieces.windows.batches(_BATCH_PIECES * self.batch_multiple):
             np.add.at(logits, pieces.owners(batch), self._transformer.logits(pieces, batch).numpy(force=True))
         mean = torch.from_numpy(logits / pieces.windows.counts[:, None]).float()
         return list((mean.sigmoid() if self.multi_label else mean.softmax(dim=1)).numpy())
@@ -97,7 +97,7 @@ class HubTagger(HubTeacher):
     @torch.inference_mode()
     def score(self, examples: Sequence[Example]) -> list[Floats]:
         pieces = self._transformer.cut([example.text for example in examples])
-        batches = pieces.windows.batches(_BATCH_PIECES * self.appetite)
+        batches = pieces.windows.batches(_BATCH_PIECES * self.batch_multiple)
         found = (self._transformer.logits(pieces, batch).softmax(dim=-1).numpy(force=True) for batch in batches)
         probabilities = join_middles(batches, found, width=len(self._tags))
         tokens = read_tokens(examples, per_word=self.per_word)

@@ -8,9 +8,9 @@ import torch
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.runtime.classifier import Classifier
+from seqloom.runtime.engines.classifier import Classifier
+from seqloom.runtime.engines.tagger import Tagger
 from seqloom.runtime.folder import Folder
-from seqloom.runtime.tagger import Tagger
 from seqloom.text.tables import Floats
 from seqloom.text.windows import join_middles
 from seqloom.training.distillation.teacher import Teacher
@@ -27,10 +27,10 @@ class _OwnTeacher(Teacher):
 class _OwnClassifier(_OwnTeacher):
     def __init__(self, folder: Folder, threads: int) -> None:
         super().__init__(folder)
-        self._model = Classifier(folder, threads=threads, truncate=None)
+        self._model = Classifier(folder, threads=threads)
 
     def score(self, examples: Sequence[Example]) -> list[Floats]:
-        return list(self._model._probabilities(*self._model._read(examples)).astype(np.float32))
+        return list(self._model.probabilities(*self._model.inputs.read(examples)).astype(np.float32))
 
 
 class _OwnTagger(_OwnTeacher):
@@ -38,15 +38,15 @@ class _OwnTagger(_OwnTeacher):
         super().__init__(folder)
         network = rebuild(folder)
         assert isinstance(network, TaggerNetwork)
-        self._model, self._head = Tagger(folder, threads=threads, truncate=None), network.head
+        self._model, self._head = Tagger(folder, threads=threads), network.head
 
     @torch.no_grad()
     def score(self, examples: Sequence[Example]) -> list[Floats]:
-        tokens, windows = self._model._read(examples)
+        tokens, windows = self._model.inputs.read(examples)
         batches = windows.batches()
         marginals = (
             self._head.log_marginals(torch.from_numpy(scores), torch.from_numpy(batch.mask)).exp().numpy()
-            for batch, scores in zip(batches, self._model._encode(tokens, batches), strict=True)
+            for batch, scores in zip(batches, self._model.encode(tokens, batches), strict=True)
         )
         probabilities = join_middles(batches, marginals, width=self._head.linear.out_features)
         return np.split(probabilities, tokens.bounds[1:-1])

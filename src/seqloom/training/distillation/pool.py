@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from seqloom.data.example import Example
-from seqloom.data.files import no_text
-from seqloom.data.findings import Findings
 from seqloom.data.prose import blocks
-from seqloom.data.reading import Reading
 from seqloom.data.sources import Source, open_source
 from seqloom.data.split import folded
+from seqloom.io.files import no_text
+from seqloom.io.findings import Findings
+from seqloom.io.reading import Reading
 
 MOST_TEXTS = 500_000
 """More are sampled down to this many, which is far beyond what a teacher on a CPU gets through."""

@@ -17,7 +17,7 @@ class Teacher(ABC):
     """Changes with anything that would change its scores."""
     bytes: int
     seconds_to_fit = 0.0
-    appetite = 1
+    batch_multiple = 1
     """How many times the usual amount of text it needs at once to work at full speed."""
 
     def prepare(self, examples: Sequence[Example]) -> None:  # noqa: B027

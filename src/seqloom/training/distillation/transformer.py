@@ -1,6 +1,7 @@
 """A Hugging Face model, run on texts of any length in batches of like length."""
 
 import hashlib
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,10 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 import transformers
+from huggingface_hub.errors import GatedRepoError
 from torch import Tensor
 
-from seqloom.data.writers.output import encodable
 from seqloom.errors import InputError
+from seqloom.io.hub_names import GATED, may_be_hub_name
+from seqloom.io.output import encodable
 from seqloom.text.windows import Batch, Indices, Windows
 
 _HEADS = {"tag": "ForTokenClassification", "classify": "ForSequenceClassification"}
@@ -43,6 +46,8 @@ class Transformer:
         folder = Path(source).expanduser()
         self.source, self._task = str(folder) if folder.is_dir() else source, task
         self.name = folder.resolve().name if folder.is_dir() else source
+        if not (folder.is_dir() or may_be_hub_name(source)):
+            raise InputError(f"--teacher {source}: there is no such folder. Check the path. {_ADVICE}")
         with self._loading():
             self.config = transformers.AutoConfig.from_pretrained(self.source, trust_remote_code=False)
             tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self.source, trust_remote_code=False)
@@ -50,6 +55,11 @@ class Transformer:
         kinds = {kind for kind, head in _HEADS.items() for name in self.config.architectures or () if head in name}
         if kinds - {task}:
             raise InputError(f"--teacher {source}: this model's task is '{kinds.pop()}', not '{task}'. Name another.")
+        if kinds and self.config.num_labels == 1 and self.config.problem_type != "multi_label_classification":
+            raise InputError(
+                f"--teacher {source}: it gives one number for each text, as a ranker or a regression model does, and "
+                "no labels. Name a classifier or a plain encoder."
+            )
         self.is_ready = bool(kinds)
         """Whether it has a head for the task."""
         self._tokenizer.no_padding()
@@ -66,9 +76,14 @@ class Transformer:
         """`head` describes a new one, for a model that has none."""
         with self._loading():
             kind = getattr(transformers, f"AutoModel{_HEADS[self._task]}")
-            self.model = kind.from_pretrained(
-                self.source, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, **head
-            ).eval()
+            options = {"use_safetensors": True, "trust_remote_code": False, "dtype": torch.float32}
+            model, loaded = kind.from_pretrained(self.source, output_loading_info=True, **options, **head)
+        if not head and loaded["missing_keys"]:
+            raise InputError(
+                f"--teacher {self.source}: its weights lack {min(loaded['missing_keys'])}, so its answers would be "
+                "random. Name a model that was saved with its head."
+            )
+        self.model = model.eval()
         self.bytes = sum(weight.nbytes for weight in self.model.parameters())
 
     def digest(self) -> str:
@@ -105,6 +120,8 @@ class Transformer:
     @contextmanager
     def _loading(self) -> Iterator[None]:
         """Transformers reports on every weight that it loads, and fails in its own words and its dependencies'."""
+        # Otherwise, a model with only pickled weights makes it ask the hub to convert them, in the user's name.
+        os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         logging: Any = transformers.logging
         level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
         logging.set_verbosity_error()
@@ -113,6 +130,8 @@ class Transformer:
             with warnings.catch_warnings(action="ignore"):
                 yield
         except Exception as error:
+            if isinstance(error.__cause__ or error, GatedRepoError):
+                raise InputError(f"--teacher {self.source}: {GATED}") from error
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise InputError(f"--teacher {self.source}: cannot load it: {cause}. {_ADVICE}") from error
         finally:

@@ -1,1 +1,0 @@
-"""Writing examples for other tools, and tables for spreadsheets."""

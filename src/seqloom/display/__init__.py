@@ -1,1 +1,0 @@
-"""Data, scores and models as a person reads them in a terminal."""

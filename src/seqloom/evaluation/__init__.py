@@ -1,0 +1,1 @@
+"""Scoring predictions against labels: metrics, intervals, calibration and error analysis."""

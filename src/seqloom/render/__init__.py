@@ -1,0 +1,1 @@
+"""Blocks of text, tables and charts, drawn for a terminal or as a page."""

@@ -1,0 +1,77 @@
+"""What a model is, and how its training ended."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from seqloom.errors import counted
+from seqloom.evaluation.metrics import Evaluation
+from seqloom.evaluation.printing import METRIC_NAMES, calibration_line, headline, label_table, named_score
+from seqloom.render.blocks import Block, Line, Table
+
+
+def _kept_epoch(training: dict[str, Any]) -> str:
+    return f"epoch {training['best_epoch']} of {len(training['history'])}"
+
+
+def closing_summary(training: dict[str, Any]) -> Iterator[Block]:
+    dev = Evaluation.from_dict(training["dev"])
+    before = Evaluation.from_dict(training["dev_before"]) if "dev_before" in training else None
+    yield Line()
+    yield from label_table(dev, before)
+    yield Line(f"Dev: {headline(dev)}, at {_kept_epoch(training)}.")
+    if before is not None:
+        yield Line(f"Before: {headline(before)}.")
+    yield from calibration_line(dev)
+    yield from int8_line(training)
+    if "distillation" in training:
+        yield from (Line(), *_beside_teacher(training["distillation"], training["metric"]), Line())
+    if training.get("coverage") is not None:
+        yield Line(f"The vectors cover {training['coverage']:.1%} of the words in the training data.")
+
+
+def int8_line(training: dict[str, Any]) -> Iterator[Line]:
+    if (exact := training.get("dev_before_int8")) is not None:
+        metric = training["metric"]
+        change = 100 * (training["dev"][metric] - exact)
+        yield Line(f"int8 changes the dev score by {change:+.2f}, from {named_score(metric, exact)}.")
+
+
+def _beside_teacher(record: dict[str, Any], metric: str) -> Iterator[Block]:
+    rows = [
+        [name, f"{100 * side['score']:.2f}", f"{side['texts_a_second']:,.0f}", f"{side['bytes'] / 1e6:,.1f}"]
+        for name, side in ((" + ".join(record["teachers"]), record["teacher"]), ("this model", record["student"]))
+    ]
+    yield Table([f"on {counted(record['dev_texts'], 'dev text')}", METRIC_NAMES[metric], "texts a second", "MB"], rows)
+    yield Line(f"The teacher labelled {counted(record['texts'], 'text')} in {record['minutes']:.1f} minutes.")
+
+
+def _setting_text(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
+
+
+def info_table(info: dict[str, Any]) -> Table:
+    training, field = info["training"], info["receptive_field"]
+    kind = ", a tag for each word" if info.get("per_word") else ", multi-label" if info.get("multi_label") else ""
+    settings = {name: value for name, value in info["settings"].items() if name not in ("encoder", "vectors")}
+    if language := info["task"] == "lm":
+        kind = f", by {settings['unit']}, on {'running text' if settings['stream'] else 'separate sentences'}"
+    read = f"{training['tokens']:,} tokens" if language else f"{training['examples']:,} texts"
+    rows = {
+        "task": info["task"] + kind,
+        f"labels ({len(info['labels'])})": ", ".join(info["labels"]),
+        "vocabulary": f"{info['vocabulary']:,}" if language else "",
+        "encoder": f"{info['encoder']}, {'causal' if info['causal'] else 'not causal'}",
+        "output width": str(info["output_width"]),
+        "receptive field": counted(field, "token") if field else f"the whole {'text' if language else 'window'}",
+        "vectors": ", ".join(info["vectors"]) or info["settings"].get("vectors", ""),
+        "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
+        "size": f"{info['bytes'] / 1e6:.1f} MB",
+        "trained on": f"{read}; kept {_kept_epoch(training)}",
+        "taught by": ", ".join(training.get("distillation", {}).get("teachers", ())),
+        "dev": headline(Evaluation.from_dict(training["dev"])) + ", before int8" * training.get("dev_is_stale", False),
+        "warnings": " ".join(training["warnings"]),
+        "settings": " ".join(f"{name}={_setting_text(value)}" for name, value in settings.items()),
+        "format": f"{info['format']}, written by seqloom {info['written_by']}",
+        "fingerprint": info["fingerprint"][:16],
+    }
+    return Table(["", ""], [[title, text] for title, text in rows.items() if text], words=(0, 1))

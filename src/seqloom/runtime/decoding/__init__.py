@@ -1,0 +1,1 @@
+"""From each token's tag scores to spans."""

@@ -1,0 +1,1 @@
+"""An engine for each task. The package works with these, and users with the `Model` around one."""

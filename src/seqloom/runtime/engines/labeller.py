@@ -1,0 +1,113 @@
+"""What taggers and classifiers share: they read our tokens in windows, and are scored against labels."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from seqloom.data.checks import check_against, check_corpus
+from seqloom.data.example import Example
+from seqloom.data.loading import load_corpus
+from seqloom.data.sources import Source
+from seqloom.errors import InputError
+from seqloom.evaluation.calibration import Calibration
+from seqloom.evaluation.diagnosis import Prediction, diagnose
+from seqloom.evaluation.metrics import Evaluation, calibration_error, judged
+from seqloom.io.reading import Reading
+from seqloom.parallel.threads import map_in_threads, usable_threads
+from seqloom.runtime.engines.base import Answer, Embedder, Engine, truncation_report
+from seqloom.runtime.engines.embedding import WindowEmbedder
+from seqloom.runtime.folder import Folder
+from seqloom.runtime.graph import Graph
+from seqloom.runtime.inputs import GraphInputs, VectorInputs
+from seqloom.runtime.results import Result
+from seqloom.text.occurrences import Occurrences
+from seqloom.text.tables import Floats
+from seqloom.text.windows import Batch, Windows
+
+_Any = TypeVar("_Any", bound=Result)
+
+
+class Labeller(Engine[Answer]):
+    def __init__(self, folder: Folder, *, threads: int | None, truncate: int | None = None) -> None:
+        if truncate is not None and truncate < 1:
+            raise InputError(f"--truncate: {truncate} tokens are too few. Give 1 or more, or leave it out.")
+        super().__init__(folder, threads=threads, truncate=truncate)
+        self.threads = usable_threads(threads)
+        self.inputs: GraphInputs = VectorInputs(folder, truncate)
+        self.calibration = Calibration(*folder.manifest.calibration)
+        # Whole batches run side by side, which gains more than sharing out each small product.
+        self._graphs = {
+            name: Graph(folder.path / graph["file"], threads=1) for name, graph in folder.manifest.graphs.items()
+        }
+
+    def evaluate(self, data: Source, reading: Reading) -> Evaluation:
+        corpus = load_corpus(data, reading, self.task)
+        corpus.check_kind(per_word=self.manifest.per_word, multi_label=self.manifest.multi_label)
+        check_corpus(corpus)
+        check_against(corpus, labels=set(self.labels))
+        examples, warnings = corpus.examples, corpus.findings.warnings()
+        results = self.predict(examples)
+        if dropped := [result.dropped_tokens for result in results if result.dropped_tokens]:
+            warnings.append(truncation_report(sum(dropped), len(dropped)))
+        evaluation = replace(self.assess(examples, results), warnings=warnings)
+        return diagnose(evaluation, examples, list(map(self.prediction, results)), kind=self.kind)
+
+    def assess(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation:
+        error = calibration_error(*self.outcomes(examples, results))
+        return replace(self.score(examples, results), calibration_error=error)
+
+    def outcomes(self, examples: Sequence[Example], results: Sequence[Answer]) -> tuple[list[float], list[bool]]:
+        """The score of each answer that can be judged, and whether it is right."""
+        scores, right = [], []
+        for example, (answers, scored) in zip(examples, map(self.prediction, results), strict=True):
+            expected, predicted = judged(example, answers)
+            scores += [scored[answer] for answer in answers if answer in predicted]
+            right += [answer in expected for answer in answers if answer in predicted]
+        return scores, right
+
+    def predict_chunk(self, examples: Sequence[Example], min_score: float) -> list[Answer]:
+        return self._run(examples, partial(self._answer, min_score=min_score))
+
+    def _embedder(self, layer: int, *, pooled: bool) -> Embedder:
+        embedder = WindowEmbedder(self.manifest, self.inputs, self.encode, layer=layer, pooled=pooled)
+        return lambda examples: self._run(examples, embedder)
+
+    def _run(
+        self, examples: Sequence[Example], answer: Callable[[Sequence[Example], Occurrences, Windows], list[_Any]]
+    ) -> list[_Any]:
+        tokens, windows = self.inputs.read(examples)
+        results = answer(examples, tokens, windows)
+        for index in np.flatnonzero(tokens.dropped).tolist():
+            results[index].dropped_tokens = int(tokens.dropped[index])
+        return results
+
+    def encode(self, tokens: Occurrences, batches: list[Batch], output: str | None = None) -> Iterator[Floats]:
+        """The encoder graph's named output, or else its first, for each batch."""
+        feed, graph = self.inputs.feed(tokens), self._graphs["encoder"]
+        names = self.manifest.graphs["encoder"]["inputs"]
+
+        def run(batch: Batch) -> Floats:
+            inputs = feed(batch)
+            return graph(output, **{name: inputs[name] for name in names})
+
+        return map_in_threads(run, batches, threads=self.threads, ahead=len(batches))
+
+    @abstractmethod
+    def _answer(
+        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
+    ) -> list[Answer]: ...
+
+    @abstractmethod
+    def score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation: ...
+
+    @abstractmethod
+    def prediction(self, result: Answer) -> Prediction: ...
+
+    @property
+    @abstractmethod
+    def kind(self) -> str:
+        """Names its scoring rule."""

@@ -1,0 +1,1 @@
+"""Reading and writing a text token by token, with a language model."""

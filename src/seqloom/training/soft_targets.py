@@ -1,0 +1,13 @@
+"""Texts with a model's scores in place of labels, from a teacher or for replay."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from seqloom.data.example import Example
+
+
+class SoftTargets(NamedTuple):
+    labels: Sequence[str] = ()
+    examples: Sequence[Example] = ()
+    in_any_case: bool = False
+    """Whether each labelled text is learned a second time, in capitals or in lower case."""

@@ -1,0 +1,1 @@
+"""What each task learns from, its loss, and its score."""

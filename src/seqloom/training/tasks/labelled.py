@@ -1,0 +1,281 @@
+"""The preparation that tagging and classification share: the dev split, tokens, features and pretrained vectors."""
+
+import hashlib
+import json
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from seqloom.data.checks import check_training_data
+from seqloom.data.corpus import Corpus, count_labels, labels_of, reading_summary
+from seqloom.data.example import Example, read_tokens, recased
+from seqloom.data.split import hold_out
+from seqloom.errors import InputError, counted
+from seqloom.evaluation.metrics import Evaluation
+from seqloom.nn.embedding import RowChanges
+from seqloom.runtime.engines.base import Engine, truncation_report
+from seqloom.runtime.engines.labeller import Labeller
+from seqloom.text.occurrences import Occurrences
+from seqloom.text.tables import Floats, Pretrained, pretrained_width
+from seqloom.text.windows import Indices, Mask, group_by_length
+from seqloom.training.networks import FeatureNetwork
+from seqloom.training.progress import Reporter
+from seqloom.training.settings import Settings
+from seqloom.training.soft_targets import SoftTargets
+from seqloom.training.tasks.inputs import Inputs, learn_vocabulary
+from seqloom.training.tasks.task import NO_DEV_WARNING, Task
+from seqloom.training.warm_start.parent import Parent
+from seqloom.training.warm_start.pretraining import Pretraining
+from seqloom.vectors.choice import choose_sources, load_source
+from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
+
+TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
+Init = Parent | Pretraining | None
+
+# Past this, more dev data chooses the epoch no better, and is only missing from train.
+_MOST_HELD_OUT = 5000
+# An epoch takes the labelled data, and a fresh sample of the teacher's: this many times as much, or this many batches.
+_TAUGHT_MULTIPLE = 3
+_LEAST_TAUGHT_BATCHES = 300
+
+
+class LabelledTask(Task[TaskNetwork]):
+    loss_divisor = 32  # about the texts in a batch
+    lengths: Indices
+    """The tokens in each unit that a batch is made of."""
+    is_taught: Mask
+    """Whether each unit has a teacher's scores in place of labels."""
+    longest_text = 0
+    """The most tokens that the network can read at once, if it reads whole texts."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        dev: Corpus | None,
+        settings: Settings,
+        reporter: Reporter,
+        init: Init = None,
+        taught: SoftTargets = SoftTargets(),  # noqa: B008
+        table_cache: dict[Any, Pretrained] | None = None,
+    ) -> None:
+        """`table_cache` keeps the pretrained tables for other tasks on the same data."""
+        self._table_cache = {} if table_cache is None else table_cache
+        parent = init if isinstance(init, Parent) else None
+        super().__init__(settings, parent)
+        self._pretraining = init if isinstance(init, Pretraining) else None
+        self._inherited: list[str] = []
+        if settings.frozen_epochs and settings.freeze and self._pretraining is None:
+            raise InputError("frozen_epochs: the vectors are frozen throughout. Add freeze=false, or leave it out.")
+        kind = corpus if parent is None else parent.manifest
+        self.per_word, self.multi_label = kind.per_word, kind.multi_label
+        corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
+        self.labels = [] if parent is None else list(parent.manifest.labels)
+        self.labels += sorted({*count_labels(corpus.examples), *taught.labels} - {*self.labels})
+        self.check(corpus)
+        self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
+        train_examples, dev_examples = self._split(corpus, dev)
+        self._report_data(corpus, dev, reporter)
+        copies = [
+            recased(each, case)
+            for each, case in zip(train_examples, cycle((str.upper, str.lower)))
+            if taught.in_any_case
+        ]
+        train_examples = [*train_examples, *copies, *taught.examples]
+
+        tokens = read_tokens(train_examples, per_word=self.per_word, limit=settings.truncate)
+        if settings.truncate:
+            self.warnings.append(truncation_report(int(tokens.dropped.sum()), int(np.count_nonzero(tokens.dropped))))
+        reporter.say(
+            f"Training on {counted(len(train_examples), 'text')} ({counted(len(tokens), 'token')}) with "
+            f"{counted(len(self.labels), 'label')}; {counted(len(dev_examples), 'text')} for dev."
+        )
+        self.pretrained = (
+            self._load_vectors(train_examples, tokens, reporter) if parent is None else parent.folder.pretrained()
+        )
+        # Without a pretrained vector, a hidden word leaves much less to go on.
+        self.word_dropout = settings.word_dropout if self.pretrained else settings.word_dropout / 4
+        self.vocabulary = learn_vocabulary(tokens, settings)
+        if parent is not None:
+            self.vocabulary = parent.widened(self.vocabulary)
+        self.sizes = {"pretrained_width": pretrained_width(self.pretrained), "features": len(self.vocabulary)}
+        self.train = Inputs(train_examples, tokens, settings, self.vocabulary, self.pretrained)
+        self.dev = self.inputs(dev_examples)
+        self._check_vectors(reporter)
+        if columns := corpus.parts[0].text_columns:
+            self.record["text_columns"] = columns
+        self.is_taught = np.array([example.soft is not None for example in train_examples])
+        self._prepare()
+
+    def _check_lengths(self, examples: list[Example]) -> None:
+        longest = self.longest_text
+        if not longest or 0 < self.settings.truncate <= longest:
+            return
+        for example in examples:
+            if len(example.text) > longest and (count := len(example.tokenize())) > longest:
+                raise InputError(
+                    f"{example.place}: has {count:,} tokens, and the limit for a text to train on is {longest:,}. "
+                    "Split it, or learn from the start of each text with --set truncate=10000."
+                )
+
+    def _report_data(self, corpus: Corpus, dev: Corpus | None, reporter: Reporter) -> None:
+        """What `check` would say, in brief. The two share their findings."""
+        for part in corpus.parts + ([] if dev is None else dev.parts):
+            reporter.say(reading_summary(part.to_dict()))
+        check_training_data(corpus, dev, inherited=self.labels)
+        reporter.findings(corpus.findings)
+
+    def _load_vectors(self, examples: list[Example], tokens: Occurrences, reporter: Reporter) -> list[Pretrained]:
+        tables: list[Pretrained] = []
+        if self._pretraining is not None:
+            tables.append(self._pretraining.table_for(examples))
+        for source in choose_sources(self.settings.vectors, tokens):
+            reporter.say(f"Vectors: {source}")
+            key = source, self.settings.vector_width, self.settings.vector_limit
+            if key not in self._table_cache:
+                self._table_cache[key] = load_source(source, width=key[1], limit=key[2])
+            tables.append(self._table_cache[key])
+        return tables
+
+    def _check_vectors(self, reporter: Reporter) -> None:
+        coverage = cover(self.pretrained, self.train.tokens)[0] if self.pretrained else None
+        self.record = {"examples": len(self.train.examples), "coverage": coverage}
+        if coverage is not None and coverage < LITTLE_COVERAGE:
+            self.warnings.append(
+                f"The vectors cover only {coverage:.1%} of the words in the training data. Check that they are "
+                "for its language and script, or raise vector_limit."
+            )
+            reporter.warn(self.warnings[-1])
+        for name, needed in (("word_features", "nothing to read"), ("freeze", "no vectors to train")):
+            if not self.pretrained and not getattr(self.settings, name):
+                raise InputError(f"{name}=false: without pretrained vectors there is {needed}. Leave it out.")
+
+    def build(self) -> TaskNetwork:
+        network = self._new_network()
+        if self._pretraining is not None:
+            self._inherited = self._pretraining.copy_weights(network)
+        if not self.settings.freeze:
+            for each, rows in zip(self.pretrained, self.train.used_rows(), strict=True):
+                network.changes.append(
+                    RowChanges(rows=torch.from_numpy(rows), table_rows=len(each.table.scales), width=each.table.width)
+                )
+        return network
+
+    def waiting(self, network: TaskNetwork) -> list[nn.Parameter]:
+        return [*network.changes.parameters(), *map(network.get_parameter, self._inherited)]
+
+    def batches(self, random: np.random.Generator, *, least: int) -> list[Indices]:
+        """Each holds units of similar length, and either labelled ones or a teacher's."""
+
+        def passes_over(wanted: Mask) -> list[Indices]:
+            found: list[Indices] = []
+            while len(found) < least and self.lengths[wanted].any():
+                order = np.argsort(self.lengths * random.uniform(0.9, 1.1, len(self.lengths)), kind="stable")
+                groups = group_by_length(self.lengths, self.settings.batch_tokens, order[wanted[order]])
+                found += [groups[index] for index in random.permutation(len(groups))]
+            return found
+
+        labelled, taught = passes_over(~self.is_taught), passes_over(self.is_taught)
+        if not (labelled and taught):
+            return labelled or taught
+        mixed = labelled + taught[: max(_TAUGHT_MULTIPLE * len(labelled), _LEAST_TAUGHT_BATCHES)]
+        return [mixed[index] for index in random.permutation(len(mixed))]
+
+    def _keep_changes(self, network: TaskNetwork) -> None:
+        """Move what training added to the pretrained vectors out of the network, and into their tables."""
+        if network.changes:
+            self.pretrained = [
+                replace(each, table=each.table.moved(rows, change.changes.weight[1:].numpy(force=True)))  # type: ignore[union-attr,index]
+                for each, rows, change in zip(self.pretrained, self.train.used_rows(), network.changes, strict=True)
+            ]
+            del network.changes[:]
+
+    def inputs(self, examples: Sequence[Example]) -> Inputs:
+        tokens = read_tokens(examples, per_word=self.per_word, limit=self.longest_text)
+        return Inputs(examples, tokens, self.settings, self.vocabulary, self.pretrained)
+
+    def _split(self, corpus: Corpus, dev: Corpus | None) -> tuple[list[Example], list[Example]]:
+        if dev is not None:
+            dev.check_kind(per_word=self.per_word, multi_label=self.multi_label)
+            if not any(labels_of(example) for example in dev.examples):
+                raise InputError(
+                    f"{dev.name}: nothing in it is labelled, so it cannot tell a good epoch from a bad one. "
+                    "Give another --dev file, or none."
+                )
+            return corpus.examples, dev.examples
+        share = min(self.settings.dev_share, _MOST_HELD_OUT / len(corpus.examples))
+        train, held = hold_out(corpus.examples, share=share, seed=self.settings.seed)
+        if any(labels_of(example) for example in held):
+            return train, held
+        self.warnings.append(NO_DEV_WARNING)
+        return corpus.examples, corpus.examples
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for example in (*self.train.examples, *self.dev.examples):
+            annotated = None if example.annotated is None else sorted(example.annotated)
+            content = example.text, example.words, example.real_spacing, example.spans, annotated, example.labels
+            digest.update(json.dumps(content).encode() + (b"" if example.soft is None else example.soft.tobytes()))
+        digest.update(b"" if self._pretraining is None else self._pretraining.folder.fingerprint.encode())
+        return digest.hexdigest()
+
+    def contents(self, network: TaskNetwork) -> tuple[dict[str, NDArray[Any]], dict[str, bytes]]:
+        self._keep_changes(network)
+        return network.to_tensors() | self.tensors(), {}
+
+    def manifest_fields(self) -> dict[str, Any]:
+        vectors = ",".join(each.source for each in self.pretrained)
+        vectors = vectors or ("onehot" if self.settings.vectors == "onehot" else "none")
+        settings = self.settings.to_dict(self.name) | {"vectors": vectors}
+        return {"labels": self.labels, "per_word": self.per_word, "multi_label": self.multi_label, "settings": settings}
+
+    def trials(self, network: TaskNetwork, model: Engine[Any]) -> Iterator[tuple[Floats, Floats]]:
+        words, window = self.train.tokens.forms, self.settings.window
+        for lengths in ([1], [7, 1, 19, 2, window, 2 * window + 5]):
+            texts = [
+                " ".join(words[(start * 31 + n) % len(words)] for n in range(length))
+                for start, length in enumerate(lengths)
+            ]
+            yield self.both_scores(network, model, self.inputs([Example(text) for text in texts]))
+
+    def evaluate_saved(self, model: Engine[Any]) -> Evaluation:
+        assert isinstance(model, Labeller)
+        return model.assess(self.dev.examples, model.predict(self.dev.examples))
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        """What the runtime needs besides the network's weights."""
+        return {"features.keys": self.vocabulary.keys}
+
+    @abstractmethod
+    def check(self, corpus: Corpus) -> None:
+        """Refuse data that nothing can be learned from."""
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Set the metric and the lengths, and make the targets."""
+
+    @abstractmethod
+    def doubts(self, network: TaskNetwork, inputs: Inputs) -> Floats:
+        """For each text, how much a teacher's answer would be worth: the errors to expect, for its cost."""
+
+    @abstractmethod
+    def _new_network(self) -> TaskNetwork: ...
+
+    @abstractmethod
+    def both_scores(self, network: TaskNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
+        """The scores of the same texts from PyTorch and from the saved model."""
+
+
+def majority_warnings(accuracy: float | None, constant: float, answer: str) -> list[str]:
+    if accuracy is not None and accuracy > constant:
+        return []
+    return [
+        f"The model does not beat the majority class: always answering '{answer}' scores {constant:.1%} on dev, "
+        f"and it scores {accuracy:.1%}. Add examples of the other labels, and check that the labels are right."
+    ]

@@ -1,0 +1,176 @@
+"""Learning spans: entities, or a tag for each word."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from seqloom.data.corpus import Corpus, count_labels, labels_of
+from seqloom.errors import InputError
+from seqloom.evaluation.calibration import Calibration, log_odds
+from seqloom.evaluation.metrics import Evaluation, score_spans
+from seqloom.nn import CRFHead
+from seqloom.runtime.decoding.consistency import with_votes
+from seqloom.runtime.decoding.spans import SpanFinder
+from seqloom.runtime.engines.base import Engine
+from seqloom.runtime.engines.tagger import Tagger, unscored
+from seqloom.text.schemes import longest_first
+from seqloom.text.tables import Floats
+from seqloom.text.tagset import TagSet
+from seqloom.text.windows import Batch, Indices, Mask, join_middles
+from seqloom.training.networks import TaggerNetwork
+from seqloom.training.tasks.calibrating import fit_calibration
+from seqloom.training.tasks.inputs import Inputs
+from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
+from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan
+
+# Decoding takes time with the square of this. More is nearly always the wrong column.
+MOST_LABELS = 300
+# In tokens. Without it, fragments of a word or two would be chosen before any sentence.
+_COST_OF_A_TEXT = 15
+_CONSISTENCIES = (0.0, 3.0, 6.0, 9.0, 12.0)
+
+
+class Tagging(LabelledTask[TaggerNetwork]):
+    name = "tag"
+
+    def _prepare(self) -> None:
+        self.metric = "accuracy" if self.per_word else "f1"
+        self.tagset = TagSet(self.labels, per_word=self.per_word)
+        self.lengths = self.train.windows.lengths
+        self.is_taught = np.repeat(self.is_taught, self.train.windows.counts)
+        self._masks, self._mask_at = self._allowed_tags()
+        if self.is_taught.any():
+            self._soft = np.zeros((len(self.train.tokens), self.tagset.size), dtype=np.float16)
+            for index, example in enumerate(self.train.examples):
+                if example.soft is not None:
+                    own = self._soft[self.train.tokens.of_text(index)]
+                    own[:] = example.soft[: len(own)]
+                    self._unmarked = self.tagset.unlabelled(example.annotated)
+
+    def check(self, corpus: Corpus) -> None:
+        advice = "Check that this is the labelled file, or choose the tags' column with --label-column."
+        if not any(labels_of(example) for example in corpus.examples):
+            raise InputError(f"{corpus.name}: no entities: every tag is O, or every list of spans is empty. {advice}")
+        if self.per_word and len(self.labels) == 1:
+            raise InputError(f"{corpus.name}: only one class: every word has the tag '{self.labels[0]}'. {advice}")
+        if len(self.labels) > MOST_LABELS:
+            raise InputError(
+                f"{corpus.name}: {len(self.labels):,} different labels, such as '{self.labels[-1]}'; "
+                f"a tagger takes {MOST_LABELS} at most. {advice}"
+            )
+
+    def _allowed_tags(self) -> tuple[Mask, Indices]:
+        """The distinct masks of allowed tags, and which one holds at each position. Mask `i` allows tag `i` alone."""
+        tokens, tagset = self.train.tokens, self.tagset
+        kinds = list(dict.fromkeys(example.annotated for example in self.train.examples))
+        masks = np.vstack([np.eye(tagset.size, dtype=bool), *map(tagset.unlabelled, kinds)])
+        mask_at = np.empty(len(tokens), dtype=np.intp)
+        for index, example in enumerate(self.train.examples):
+            here = tokens.of_text(index)
+            own, starts, ends = mask_at[here], tokens.starts[here].tolist(), tokens.ends[here].tolist()
+            own[:] = tagset.size + kinds.index(example.annotated)
+            for span, covered, longer in longest_first(starts, ends, example.spans or ()):
+                if longer is None:
+                    own[covered.start : covered.stop] = tagset.encode(span.label, len(covered))
+        return masks, mask_at
+
+    def _new_network(self) -> TaggerNetwork:
+        network = TaggerNetwork(self.settings, self.tagset, **self.sizes)
+        if self.parent is not None:
+            # New labels come after the old ones, so only Outside moves.
+            outputs = np.arange(4 * len(self.parent.manifest.labels))
+            outputs = outputs if self.per_word else np.append(outputs, self.tagset.outside)
+            self.parent.copy_weights(network, outputs=outputs, features=self.vocabulary, ngrams=None)
+        return network
+
+    def embed(self, network: TaggerNetwork, units: Indices) -> EmbeddedBatch:
+        batch = self.train.windows.batch(units)
+        mask = network.tensor(batch.mask)
+        vectors, tokens = (
+            self.train.embed(network, batch.positions, word_dropout=self.word_dropout),
+            int(batch.mask.sum()),
+        )
+        # Margins are context only, so each token teaches once, and never without its neighbours.
+        if self.is_taught[units[0]]:
+            targets = network.tensor(self._soft[batch.positions] * batch.middle[..., None]).float()
+            return EmbeddedBatch(
+                vectors, lambda vectors: self._soft_loss(network, vectors, mask, targets), tokens, taught=True
+            )
+        allowed = network.tensor(self._masks[self._mask_at[batch.positions]] | ~batch.middle[..., None])
+        return EmbeddedBatch(
+            vectors, lambda vectors: network.head.loss(network.score_tags(vectors, mask), mask, allowed).sum(), tokens
+        )
+
+    def _soft_loss(self, network: TaggerNetwork, vectors: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
+        scores = network.score_tags(vectors, mask)
+        if not self.per_word and self._unmarked[:-1].any():
+            # What a teacher calls Outside may be of a type that it does not know. The student's view decides.
+            with torch.no_grad():
+                believed = network.head.log_marginals(scores, mask)
+                shares = believed.masked_fill(~network.tensor(self._unmarked), -torch.inf).softmax(dim=-1)
+                targets = functional.pad(targets[..., :-1], (0, 1)) + targets[..., -1:] * shares
+        return network.head.soft_loss(scores, mask, targets).sum()
+
+    def doubts(self, network: TaggerNetwork, inputs: Inputs) -> Floats:
+        errors = np.zeros(len(inputs.examples), dtype=np.float32)
+        for batch in inputs.windows.batches():
+            marginals = network.head.log_marginals(_scores(network, inputs, batch), network.tensor(batch.mask))
+            unsure = 1 - marginals.amax(dim=-1).exp().numpy(force=True)
+            np.add.at(errors, inputs.tokens.owners[batch.positions[:, 0]], unsure.sum(axis=1, where=batch.middle))
+        return (errors / (np.diff(inputs.tokens.bounds) + _COST_OF_A_TEXT)).astype(np.float32)
+
+    def calibrate(self, model: Engine[Any]) -> Calibration:
+        assert isinstance(model, Tagger)
+        scores, right = model.outcomes(self.dev.examples, model.predict(self.dev.examples))
+        odds, truth = torch.from_numpy(log_odds(np.array(scores))), torch.tensor(right, dtype=torch.float64)
+        return fit_calibration(
+            lambda slope, shift: functional.binary_cross_entropy_with_logits(
+                slope * odds + shift, truth, reduction="sum"
+            )
+        )
+
+    def evaluate(self, network: TaggerNetwork) -> Evaluation:
+        batches = self.dev.windows.batches()
+        scores = (_scores(network, self.dev, batch).numpy(force=True) for batch in batches)
+        transitions = network.head.transitions.numpy(force=True) if isinstance(network.head, CRFHead) else None
+        return self._decoded(join_middles(batches, scores, width=self.tagset.size), transitions)
+
+    def _decoded(self, scores: Floats, transitions: Floats | None) -> Evaluation:
+        found = SpanFinder(self.tagset, transitions)(self.dev.examples, self.dev.tokens, self.dev.windows, scores)
+        return score_spans(self.dev.examples, map(unscored, found), per_word=self.per_word)
+
+    def tune(self, model: Engine[Any]) -> dict[str, Any]:
+        assert isinstance(model, Tagger)
+        if self.per_word:
+            return {}
+        dev, transitions = self.dev, model.folder.tensors.get("head.transitions")
+        scores = model.tag_scores(dev.tokens, dev.windows)
+
+        def f1(weight: float) -> float:
+            return self._decoded(with_votes(dev.examples, dev.tokens, scores.copy(), weight), transitions).f1 or 0
+
+        return {"consistency": max(_CONSISTENCIES, key=f1)}
+
+    def judge(self, dev: Evaluation) -> list[str]:
+        if not self.per_word:
+            return [] if dev.f1 else ["The model finds none of the dev entities. Add examples, or train for longer."]
+        [(commonest, _)] = count_labels(self.train.examples).most_common(1)
+        tags = [tag for example in self.dev.examples for tag in labels_of(example)]
+        return majority_warnings(dev.accuracy, tags.count(commonest) / len(tags), commonest)
+
+    def graphs(self, network: TaggerNetwork) -> dict[str, GraphPlan]:
+        inputs = {"vectors": torch.zeros(*EXAMPLE_SHAPE, self.settings.width), "mask": torch.ones(EXAMPLE_SHAPE) > 0}
+        return {"encoder": GraphPlan(network.scores_and_layers, inputs, "tag_scores")}
+
+    def both_scores(self, network: TaggerNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
+        assert isinstance(model, Tagger)
+        batch = inputs.windows.batch(np.arange(len(inputs.windows.lengths)))
+        [exported] = model.encode(inputs.tokens, [batch])
+        return _scores(network, inputs, batch).numpy()[batch.mask], exported[batch.mask]
+
+
+def _scores(network: TaggerNetwork, inputs: Inputs, batch: Batch) -> Tensor:
+    return network.score_tags(inputs.embed(network, batch.positions), network.tensor(batch.mask))
