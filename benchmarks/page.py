@@ -1,4 +1,4 @@
-"""Each part's table, written between its two markers in the docs."""
+"""Each part's table, printed, and written between its two markers if the docs have them."""
 
 import platform
 import re
@@ -35,14 +35,13 @@ def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:
     section += f"\n\n*{_processor()}, {threads} thread{'s' * (threads > 1)}, {date.today()}.*"
     versions = ", ".join(f"{package} {version(package)}" for package in _PACKAGES if any(distributions(name=package)))
     software = f"{platform.system()}, Python {platform.python_version()}; {versions}."
-    text = page.read_text(encoding="utf-8") if page.exists() else ""
-    page.write_text(_between(_between(text, "software", software), part, section), encoding="utf-8")
+    if page.exists() and f"<!-- {part} -->" in (text := page.read_text(encoding="utf-8")):
+        page.write_text(_between(_between(text, "software", software), part, section), encoding="utf-8")
 
 
 def _between(text: str, name: str, content: str) -> str:
     block = f"<!-- {name} -->\n{content}\n<!-- /{name} -->"
-    replaced, found = re.subn(f"<!-- {name} -->.*?<!-- /{name} -->", lambda _: block, text, flags=re.DOTALL)
-    return replaced if found else f"{text}\n{block}\n"
+    return re.sub(f"<!-- {name} -->.*?<!-- /{name} -->", lambda _: block, text, flags=re.DOTALL)
 
 
 def _processor() -> str:

@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 # No test may reach the hub, or pass only because of what was once downloaded. Set before anything imports its client.
@@ -25,11 +24,12 @@ gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def one_operator_table():
-    """The exporter builds the same table for every graph, in a quarter of its time. Subprocesses still do."""
-    from torch.onnx._internal.exporter._registration import ONNXRegistry
+def quick_exports():
+    from tests.exporting import trace_each_shape_once
 
-    ONNXRegistry.from_torchlib = staticmethod(cache(ONNXRegistry.from_torchlib))
+    with pytest.MonkeyPatch.context() as patch:
+        trace_each_shape_once(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

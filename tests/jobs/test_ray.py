@@ -62,7 +62,9 @@ def test_ray_gives_the_same_pseudonyms_though_a_worker_is_killed(command, comman
     seen = json.loads(Path("killed.json").read_text())
     assert seen["reports"] == "0"
     assert any("raylet" in each for each in seen["commands"])
-    [(plain, secure)] = {tuple(each) for each in seen["proxies"]}  # so none can reach the web
+    # The dashboard's process is the one that would ask the web. A process that renames itself hides its variables.
+    proxies = zip(seen["commands"], seen["proxies"], strict=True)
+    [(plain, secure)] = {tuple(own) for words, own in proxies if "dashboard.py" in words or "raylet" in words}
     assert plain == secure and plain.startswith("http://127.0.0.1:")
     assert {ip_address(each.removeprefix("::ffff:")).is_loopback for each in seen["addresses"]} == {True}
 

@@ -96,6 +96,11 @@ def test_clinical_words_stay_and_names_with_no_title_go():
     assert [span.text for span in seqloom.Redactor(threads=1).redact(text).spans] == ["Okonkwo", "程建国"]
 
 
+def test_a_named_code_and_a_bare_blood_pressure_are_no_address_or_date():
+    text = "Code: SNOMED CT 44054006, LOINC 4548-4. Alert, 102/64, afebrile."
+    assert seqloom.Redactor(threads=1, threshold=0.05).redact(text).text == text
+
+
 @pytest.mark.parametrize(("cases", "least"), [("cases", 24), ("hard-cases", 54)])
 def test_the_shared_cases(corpora, cases, least):
     redact = f"{sys.executable} -m seqloom redact {{}} --findings"

@@ -20,6 +20,21 @@ def test_a_name_or_number_found_once_goes_throughout_as_whole_tokens(by_form):
     )
 
 
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        *(
+            (form.format(93), form.format("[OLD_AGE_1]"))
+            for form in (" is {} and well", ", {}, fell", " ({})", "都{}了")
+        ),
+        (" was nearly ninety-one.", " was nearly [OLD_AGE_1]."),
+        *((same, same) for same in (" is 89.", " was 93 kg", " is 98% on air", " was 101.2 today", ", 102/64, alert")),
+    ],
+)
+def test_a_bare_number_after_a_name_is_an_age(by_form, after, expected):
+    assert by_form.redact("Ada Lim" + after, known={"PERSON": "Ada Lim"}).text == "[PERSON_1]" + expected
+
+
 def test_texts_are_separate_documents_unless_they_are_together(by_form):
     texts = ["Okafor came", "Dr. Okafor left"]
     assert by_form.redact(texts)[0].text == "Okafor came"

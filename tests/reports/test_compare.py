@@ -150,7 +150,7 @@ def test_a_stopped_comparison_resumes_without_training_again(monkeypatch):
     monkeypatch.setattr(trials, "write_model", stop_once)
     with pytest.raises(KeyboardInterrupt):
         compare()
-    for rows, options, message in ((ROWS, {}, "--resume"), (ROWS[1:], {"resume": True}, "the input has changed")):
+    for rows, options, message in ((ROWS, {}, "resume=True"), (ROWS[1:], {"resume": True}, "the input has changed")):
         with pytest.raises(InputError, match=message):
             compare(rows, **options)
     assert [each["name"] for each in compare(resume=True).candidates] == ["bag", "wide"]
@@ -162,10 +162,10 @@ def test_a_stopped_comparison_resumes_without_training_again(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"budget": 0}, "--budget"),
+        ({"budget": 0}, "`budget`"),
         ({"encoders": "bag,lstn"}, "Did you mean 'lstm'"),
         ({"encoders": "bag,bag"}, "two candidates"),
-        ({"encoder": "cnn"}, "--encoders"),
+        ({"encoder": "cnn"}, "`encoders`"),
         ({"candidates": [{"seed": 1}]}, "comparable"),
         ({"candidates": ["cnn"]}, "table of settings"),
         ({"test": "none.jsonl"}, "cannot read"),

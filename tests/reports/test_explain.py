@@ -131,7 +131,7 @@ def test_a_probe_reads_either_kind_of_label_and_learns_none_that_is_random(tagge
         (["a " * 25], {}, "25 tokens"),
         (["we", "saw"], {}, "no word in common"),
         (["we saw", "sawn"], {"word": "saw"}, "not a word of both"),
-        (["we"], {"word": "we"}, "second --text"),
+        (["we"], {"word": "we"}, "second `text`"),
         (["we"], {"probe": samples.class_rows(1)}, "too few texts"),
     ],
 )

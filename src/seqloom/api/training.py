@@ -1,5 +1,6 @@
 """The calls that make a model: `train` and `quantize`."""
 
+import os
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +20,8 @@ from seqloom.runtime.model import Model, engine_of
 
 
 def require_training(work: str) -> None:
+    # PyTorch's idle threads otherwise spin, and one other busy program then makes training ten times as slow or more.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     require_extra(work, "train", ("torch", "onnx", "onnxscript", "ml_dtypes", "threadpoolctl"))
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pkgutil import resolve_name
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -57,6 +57,11 @@ def _make_app(first_word: str) -> typer.Typer:
     for name in [first_word] if named else _MODULES:
         app.command()(resolve_name(f"seqloom.cli.{_MODULES[name]}:{name}"))
     return app
+
+
+def every_command() -> dict[str, Any]:
+    """For the manual's reference."""
+    return typer.main.get_command(_make_app("")).commands  # type: ignore[attr-defined]
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The originals of redacted texts, encrypted, in a SQLite file. docs/redaction.md gives the format.
+"""The originals of redacted texts, encrypted, in a SQLite file. docs/design.md gives the format.
 
 An entry is found by a keyed digest of its redacted row. Placeholders can make two rows the same, and then their order
 tells them apart.

@@ -48,53 +48,92 @@ def _setting(default: Any, **rules: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """docs/training.md says what each does."""
+    """The manual's page of settings is written from the line under each."""
 
     preset: str = _setting("balanced", choices=PRESETS, shapes=True)
+    """Changes several defaults at once."""
     encoder: str = _setting("bilstm", choices=ENCODERS, shapes=True)
+    """The network that reads the tokens. A tagger gets `cnn` unless its text is mostly Chinese."""
     options: dict[str, Any] = field(default_factory=dict)
     """The encoder's own settings. Users give them by their own names, beside the others."""
     width: int = _setting(128, least=1, below=4097, shapes=True)
+    """The size of a token's vector, and of the encoder's layers."""
     head: str = _setting("crf", choices=("crf", "softmax"), tasks=_TAG, shapes=True)
+    """`crf` learns which tags follow which. `softmax` scores each token alone, and trains faster."""
     pooling: str = _setting("max", choices=POOLINGS, tasks=_CLASSIFY, shapes=True)
+    """How the tokens' vectors become the text's."""
     ngrams: bool = _setting(True, tasks=_CLASSIFY, shapes=True)
+    """Averages the network with a linear model over n-grams."""
     word_features: bool = _setting(True, tasks=_LABELLED, shapes=True)
+    """Learns a vector for each word, shape and affix."""
     context_features: bool = _setting(True, tasks=_LABELLED, shapes=True)
+    """With those, learns vectors for spacing, joining marks and word pairs."""
     feature_limit: int = _setting(200_000, least=1, tasks=_LABELLED)
+    """How many of the commonest features get a vector."""
 
     unit: str = _setting("char", choices=_UNIT_DEFAULTS, tasks=_LM, shapes=True)
+    """What a token is."""
     segmenter: str = _setting("jieba", choices=SEGMENTERS, tasks=_LM, shapes=True)
+    """How words are found."""
     vocabulary: int = _setting(10_000, least=3, below=1_000_001, tasks=_LM, shapes=True)
+    """The most units to know."""
     min_count: int = _setting(2, least=1, tasks=_LM, shapes=True)
+    """How often a unit must occur to be known."""
     tied: bool = _setting(True, tasks=_LM, shapes=True)
+    """Uses one table for the input and the output."""
     sampled: int = _setting(1000, least=0, tasks=_LM)
+    """About how many wrong tokens a training step scores; 0 means all."""
     stream: bool = _setting(True, tasks=_LM)
+    """Reads running text, and not one sentence a line."""
 
     vectors: str = _setting("auto", tasks=_LABELLED, shapes=True)
+    """The pretrained vectors."""
     vector_width: int = _setting(256, least=1, tasks=_LABELLED, shapes=True)
+    """How many dimensions of each pretrained table to keep."""
     vector_limit: int = _setting(VECTOR_LIMIT, least=2, tasks=_LABELLED, shapes=True)
+    """How many words to read from a file of vectors."""
     freeze: bool = _setting(True, tasks=_LABELLED)
+    """Keeps the pretrained vectors as they are."""
     frozen_epochs: int = _setting(0, least=0, tasks=_LABELLED)
+    """How long unfrozen vectors, or an encoder from a language model, wait to be trained."""
     vector_learning_rate: float = _setting(0.001, above=0, tasks=_LABELLED)
+    """The step size of unfrozen vectors."""
 
     window: int = _setting(256, least=4)
+    """The most tokens read at once or, in a language model, that a gradient flows back through."""
     margin: int = _setting(32, least=0, tasks=_LABELLED)
+    """The tokens at a window's cut edge that are only context; a quarter of a window under 128."""
     truncate: int = _setting(0, least=0, tasks=_LABELLED)
+    """If not 0, trains on only this many tokens of each text."""
 
     epochs: int = _setting(30, least=1)
+    """The most epochs. Small data is repeated until an epoch has 50 steps."""
     patience: int = _setting(5, least=1)
+    """Stops after this many epochs without a better dev score."""
     dev_share: float = _setting(0.1, above=0, below=1)
+    """The share to hold out when there is no dev data."""
     batch_tokens: int = _setting(600, least=1)
+    """The tokens in a batch, padding included."""
     learning_rate: float = _setting(0.003, above=0)
+    """Adam's step size."""
     weight_decay: float = _setting(0.01, least=0)
+    """AdamW's pull of the weights towards zero."""
     clip: float = _setting(1.0, above=0)
+    """The largest norm of the gradient."""
     dropout: float = _setting(0.2, least=0, below=1)
+    """The share of numbers hidden around the encoder."""
     feature_dropout: float = _setting(0.1, least=0, below=1, tasks=_LABELLED)
+    """The share of a token's features hidden. Its pretrained vector is hidden half as often."""
     word_dropout: float = _setting(0.4, least=0, below=1)
+    """The share of tokens that pose as unseen words; a quarter of it with no pretrained vectors."""
     adversarial: float = _setting(0.04, least=0, below=1, tasks=_LABELLED)
+    """The size of the adversarial nudge. 0 trains nearly twice as fast, and a little less well."""
     class_weights: str = _setting("none", choices=("none", "balanced"), tasks=_CLASSIFY)
+    """`balanced` makes a rare class count as much as a common one."""
     int8: bool = _setting(False, tasks=_LABELLED)
+    """Runs the network in 8-bit integers."""
     seed: int = _setting(0, least=0, below=2**63)
+    """The same seed, data and threads give the same model on one machine."""
 
     @classmethod
     def for_task(cls, task: str, given: Mapping[str, Any], *, by_character: bool = False) -> "Settings":

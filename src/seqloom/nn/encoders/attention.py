@@ -15,8 +15,11 @@ _SLOWEST_TURN = 10_000.0
 
 
 class Attention(Encoder):
-    """With a `context`, a step attends only to those that near, and to the first `global_tokens`, which attend
-    to all. Groups of query heads share each of the `kv_heads`; by default each has its own."""
+    """Pre-norm Transformer `layers` with rotary positions. `width` must be a multiple of twice the `heads`.
+
+    With a `context`, a step attends only to those that near, and to the first `global_tokens`, which attend to all. A
+    `causal` one attends only to the left. Groups of query heads share each of the `kv_heads`; 0 gives each its own.
+    """
 
     def __init__(
         self,

@@ -17,10 +17,12 @@ _DILATION_CYCLE = 4
 
 
 class Convolutional(Encoder):
-    """Each layer has `channels` filters (by default `width`) for each width in `kernels`.
+    """Each of the `layers` has `channels` filters (0 means `width`) for each width in `kernels`, then a norm and GELU.
 
-    A filter's taps lie `dilation` times as far apart as in the layer below, starting again every four layers.
-    `valid` padding, a `stride` and a local `pool` each shorten the sequence, but leave no real step unread.
+    A filter's taps lie `dilation` times as far apart as in the layer below, starting again every four layers, and
+    `residual` adds a layer's input to its output. The `padding` is `same`, `causal` or `valid`, and a `pool` takes the
+    `max` or `average` of `pool_size` steps. `valid` padding, a `stride` and a `pool` each shorten the sequence, so they
+    cannot tag, but they leave no real step unread.
     """
 
     def __init__(

@@ -30,7 +30,10 @@ _CELLS = {
 
 
 class Recurrent(Encoder):
-    """Each direction has `width` units. In every two-way layer, `merge` makes one output of their states."""
+    """Elman, LSTM or GRU `layers`, with `width` units in each direction.
+
+    In every two-way layer, `merge` makes one output of the two states: `concat`, `sum` or `average`.
+    """
 
     receptive_field = None
 

@@ -10,6 +10,7 @@ from seqloom.errors import InputError
 from seqloom.redact.detect.layout import Layout
 from seqloom.redact.detect.overlaps import resolve_overlaps
 from seqloom.redact.detect.patterns import find_by_form
+from seqloom.redact.detect.patterns.ages import old_ages_of
 from seqloom.redact.detect.patterns.values import clinical_values
 from seqloom.redact.detect.phrases import LONGEST_VALUE, Phrases
 from seqloom.redact.detect.rejoining import across_wraps, under_headings
@@ -72,6 +73,7 @@ class Finder:
         for (layout, *by_tagger), found in zip(detected, firsts, strict=True):
             hints = set().union(*(own.hints for own in by_tagger)) if by_tagger else None
             found += self._not_allowed(layout.text, list(repeats.find(layout.text, hints)))
+            found += self._not_allowed(layout.text, old_ages_of(layout.text, found))
             spans = resolve_overlaps(layout.text, found, self._policy)
             resolved.append([each.at(layout.as_written(each.start, each.end)) for each in spans])
         return resolved

@@ -38,7 +38,7 @@ class Candidate:
 def plan(task: str, encoders: Sequence[str] | None, listed: Any, shared: Mapping[str, Any]) -> list[Candidate]:
     """`listed` is a config file's candidates, and `shared` the settings for all. The first is the baseline."""
     if "encoder" in shared:
-        raise InputError("encoder: each candidate has its own. Name them with --encoders, such as --encoders cnn,gru.")
+        raise InputError("encoder: each candidate has its own. Name them with --encoders, such as cnn,gru.")
     if encoders is not None:
         listed = [{"encoder": name.strip()} for name in encoders if name.strip()]
     if listed is None:

@@ -44,7 +44,7 @@ def _read(source: Source, reading: Reading, first: str) -> tuple[str, Corpus]:
 
 
 def _samples(model: Engine[Any], examples: list[Example], depth: int, *, by_token: bool) -> tuple[Tensor, list[str]]:
-    embedded = model.embed([Example(each.text) for each in examples], layer=depth, pooled=not by_token)
+    embedded = list(model.embed([Example(each.text) for each in examples], layer=depth, pooled=not by_token))
     if not by_token:
         return torch.tensor(np.stack([each.vector for each in embedded])), [
             " + ".join(sorted(each.labels or ())) for each in examples

@@ -24,9 +24,11 @@ _AGE_AFTER = scan(
 )
 _LABEL = r"""
     aged? (?: [ ]of | [ ]?/[ ]? (?: sex | gender ) | [ _]? \(? (?:in[ _])? y(?:ea)?rs \)? | [ ]at[ ]\w{4,9} )?"""
-_SOMEONE_IS = r"""
+_IS = r"(?: [ ]is | [ ]was | 's | [ ]will[ ]be ) (?: [ ] (?: now | almost | nearly | already | just ) )?"
+_SOMEONE_IS = rf"""
     (?: s?he | who | (?:grand)? (?: mother | father | ma | pa ) | mom | mum | dad | aunt | uncle | wife | husband
-      | patient ) (?: [ ]is | [ ]was | 's | [ ]will[ ]be ) (?: [ ]now | [ ]almost )?"""
+      | sister | brother | spouse | partner | friend | neighbou?r | (?:wo|gentle)?man | lady | resident | client
+      | patient | pt ) {_IS}"""
 _LIST_OF_AGES = r"""
     \b (?i: age[sd] ) (?: [ ][A-Za-z]{1,12} ){0,3} :? [ ]
     (?: \d{1,3} (?: , | ,?[ ] (?i: and | or | to ) | - ) [ ]? ){0,12}"""
@@ -44,6 +46,12 @@ _AGE_BEFORE = Before(
 _OTHER_UNIT = scan(
     r"""[ -]? (?: (?i: days? | weeks? | wks? | months? | mos? | kg | lbs? | pounds | cm | degrees | percent ) \b
                 | [%天斤分] | [個个]月 | 公[斤分] | /\d )"""
+)
+_AFTER_A_NAME = scan(
+    rf"""(?i: {_IS} [ ] | ,[ ]? (?: now[ ] )? (?= \d+ (?: [,.;] (?!\d) | [ ]?[MF]\b | $ ) ) | [ ]? \( (?= \d+ [,)] )
+           | 已[經经] | 都 | 快 )
+    (?P<value> (?: 9\d | 1[01]\d ) (?: (?=了) | (?! \w | [.,:-]\d ) )
+             | (?i: ninety (?: [ -] (?: one | two | three | four | five | six | seven | eight | nine ) )? \b ) )"""
 )
 _BIRTH_BEFORE = Before(
     rf"""(?: \b (?i: born (?: [^.;\d]{{0,40}} [ ]in | [ ]in [^.;\d]{{0,30}} , )? | [dy]ob | b\.
@@ -73,6 +81,16 @@ def find_ages(text: str) -> Iterator[Finding]:
     if "ninety" in lower or "hundred" in lower:
         spans = (found.span() for found in _IN_WORDS.finditer(text))
         yield from (Finding(*span, "OLD_AGE") for span in spans if _is_age(text, *span, cued=True))
+
+
+def old_ages_of(text: str, findings: list[Finding]) -> list[Finding]:
+    """A bare number is an age after a name, as it is after "she is"."""
+    after = (_AFTER_A_NAME.match(text, each.end) for each in findings if each.kind == "PERSON")
+    return [
+        Finding(*found.span("value"), "OLD_AGE")
+        for found in after
+        if found and not _OTHER_UNIT.match(text, found.end())
+    ]
 
 
 def _is_an_old_birth_year(text: str, start: int, end: int, number: int) -> bool:

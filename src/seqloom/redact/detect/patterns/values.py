@@ -64,6 +64,8 @@ _SLASHED = scan(
 _COULD_BE_A_DATE = scan(
     r"(?: [12]?\d | 3[01] ) / \d{1,2} / (?:\d\d){1,2} | \d{3,4} / \d{1,2} / \d{1,2} | 0\d / .{1,8} | \d{1,2} / 0.{1,8}"
 )
+_NO_MONTH = scan(r"(?: [3-9]\d | [12]\d\d ) / (?: 1[3-9] | [2-9]\d | 1\d\d )")
+"""A blood pressure with no label."""
 # British clinicians write days, weeks and months as sevenths, fifty-seconds and twelfths, and gestation in fortieths.
 # An American's 3/7 is a date, so only a word that no date follows makes it a duration.
 _DURATION = scan(r"\d{1,2} / (?: (?P<sure> 52 | 40 | 60 ) | 7 | 12 )")
@@ -78,7 +80,10 @@ def clinical_values(text: str) -> Iterator[tuple[int, int]]:
     lower = text.lower() if text.isascii() else re.sub("[A-Z]{1,99}", lambda word: word[0].lower(), text)
     for name in _TERMINOLOGY.finditer(lower):
         after, before = _NAMED_CODES[(name.lastindex or 1) - 1]
-        if found := after.match(text, name.start()) or before(text, name.end()):
+        if found := after.match(text, name.start()):
+            # With the name, since "SNOMED CT 44054006" has the form of a town, a state and a postcode.
+            yield found.span()
+        elif found := before(text, name.end()):
             yield found.span("value")
     if _VARIANT_SIGN.search(lower):
         yield from (found.span() for found in _VARIANT.finditer(text))
@@ -88,7 +93,7 @@ def clinical_values(text: str) -> Iterator[tuple[int, int]]:
 
 def _is_measured(text: str, found: re.Match[str]) -> bool:
     start, end = found.span()
-    if "." in found[0]:
+    if "." in found[0] or _NO_MONTH.fullmatch(found[0]):
         return True
     if _COULD_BE_A_DATE.fullmatch(found[0]) or DATE_BEFORE(text, start):
         return False
