@@ -3,8 +3,10 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 export ORT_DISABLE_TELEMETRY := 1
+# The tests start many processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint benchmark builtin
+.PHONY: demo test lint reference benchmark builtin
 
 demo: .venv/has-train
 	$(BIN)/seqloom predict builtin:ner --text "I have flight to New York at 5pm."
@@ -23,6 +25,9 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/has-dev
+	$(BIN)/python docs/reference/generate.py
 
 benchmark: .venv/has-benchmarks
 	$(if $(CORPORA),,$(error Name the folder of corpora: make benchmark CORPORA=path))

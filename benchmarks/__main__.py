@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--resume", action="store_true", help="keep the models that the last run finished")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and logs go")
     parser.add_argument("--page", type=Path, default=Path("docs/benchmarks.md"), help="the page to write tables in")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
     if not arguments.corpora.is_dir():

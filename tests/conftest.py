@@ -19,7 +19,7 @@ from tests import samples
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
-# Exporting a model makes millions of objects, and by default the collector would walk PyTorch's again and again.
+# By default the collector would walk PyTorch's objects again and again.
 gc.set_threshold(100_000)
 
 

@@ -1,31 +1,48 @@
-"""Every command in the README and the docs, on small files, with tiny settings and stand-ins for the hub's models."""
+"""Every block of code in the manual, with tiny settings, and with stand-ins for corpora and the hub's models."""
 
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
+import seqloom
 from tests import samples
 from tests.distillation.conftest import cache, hub_encoder, hub_tagger  # noqa: F401
 from tests.service.conftest import serving
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # .ci/run and .ci/wheel do these.
 SETTING_UP = re.compile(r"make |(\S*python -m )?(pip|venv) ")
 TINY = 'vectors = "none"\nencoder = "bag"\nwidth = 16\nepochs = 1\nbatch_tokens = 100\nlearning_rate = 0.02\n'
+# These train nothing and read only what ships, so they print just what the page shows.
+EXACT = re.compile(r"seqloom (redact|restore|audit|predict builtin:ner|check \w+ examples/)|cat |head ")
 
 
-def commands_in(page):
-    blocks = re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    lines = [line for kind, block in blocks for line in block.splitlines() if kind == "sh" or line.startswith("$ ")]
-    return [line for line in (line.removeprefix("$ ") for line in lines) if not SETTING_UP.match(line)]
+def steps_in(page):
+    """In order: each Python block, and each command with the output that is shown for it, if any is."""
+    text, steps = page.read_text(encoding="utf-8"), []
+    for kind, block in re.findall(r"^```(sh|console|python)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if kind == "python":
+            steps.append((kind, block, None))
+        elif kind == "sh":
+            steps += [(kind, line, None) for line in block.splitlines()]
+        else:
+            steps += [(kind, *each.split("\n", 1)) for each in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
+    return [step for step in steps if not SETTING_UP.match(step[1])]
+
+
+def words_of(output):
+    """Another processor may move a score's last digits."""
+    return re.sub(r'(?<="score": )[\d.]+', "", output).split()
 
 
 @pytest.fixture
@@ -54,6 +71,15 @@ def workplace(tmp_path, monkeypatch, tagger, classifier):
     Path("export.json").write_text(json.dumps(entities))
     Path("ours.toml").write_text("threshold = 0.2")
     Path("tiny.toml").write_text(TINY)
+    shutil.copytree(ROOT / "examples", "examples")
+    for name in ("banking77", "wikigold"):
+        Path(name).mkdir()
+    for name in ("train", "test"):
+        Path(f"banking77/{name}.csv").write_text(table.replace("label", "category", 1), encoding="utf-8")
+    shutil.copy("train.conll", "wikigold")
+    train = seqloom.train
+    for name in ("seqloom.train", "seqloom.integrations.sklearn.train"):
+        monkeypatch.setattr(name, lambda *given, **named: train(*given, **tomllib.loads(TINY) | named | {"epochs": 1}))
     tagger.save("ner")
     classifier.save("topics")
 
@@ -69,18 +95,23 @@ def shrunk(words):
     return words + ["--overwrite"] * ("--out" in words)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
-def test_the_commands_run(page, workplace, command, run, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("page", [page for page in PAGES if steps_in(page)], ids=lambda page: page.name)
+def test_the_blocks_run(page, workplace, command, run, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
     stand_ins = {"dslim/bert-base-NER": hub_tagger, "FacebookAI/roberta-base": hub_encoder, "auto": vectors_folder}
-    lines = commands_in(page)
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+    steps, names = steps_in(page), {}
+    for (kind, line, shown), (_, following, _) in zip(steps, [*steps[1:], ("", "", "")], strict=True):
+        if kind == "python":
+            exec(compile(line, page, "exec"), names)
+            continue
         program, *words = (str(stand_ins.get(word, word)) for word in shlex.split(line, comments=True))
+        printed = None
         if program == "seqloom" and words[0] == "serve":
             with serving(*words[1:], "--port=0") as client:
                 if following.startswith("curl"):
                     _, url, _, header, _, body = shlex.split(following)
                     answer = client.post(url.partition("/")[2], content=body, headers=[header.split(": ")])
-                    assert answer.json()["results"][0]["spans"]
+                    assert answer.json()["results"][0].keys() & {"spans", "label"}
         elif program == "seqloom" and "--ray" in words:
             done = run(*shrunk(words), env=os.environ | {"RAY_AUTH_TOKEN": "a token for this test alone"})
             assert done.returncode == 0, done.stderr
@@ -88,14 +119,23 @@ def test_the_commands_run(page, workplace, command, run, hub_tagger, hub_encoder
             assert command(*shrunk(words[: words.index("--ray")]))[0] == 0
             assert samples.folder_bytes(out) == on_ray
         elif program == "seqloom":
-            status, _, message = command(*shrunk(words))
+            status, output, message = command(*shrunk(words))
             assert status == 0, f"{line}\n{message}"
+            printed = output + message
         elif program == "torchrun":
             at = words.index("train")
             launcher = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1", *words[:at]]
             subprocess.run([*launcher, *shrunk(words[at:])], env=os.environ | samples.GLOO_ON_LOOPBACK, check=True)
         elif program != "curl":
-            subprocess.run(line.replace("python", shlex.quote(sys.executable)), shell=True, check=True)
+            printed = subprocess.check_output(line.replace("python", shlex.quote(sys.executable)), shell=True).decode()
+        # What a key gives differs with the key, which is random.
+        if shown is not None and EXACT.match(line) and "research" not in line:
+            assert words_of(printed) == words_of(shown), line
+
+
+def test_the_reference_is_what_the_code_gives():
+    for path, text in runpy.run_path(ROOT / "docs/reference/generate.py")["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "Run `make reference`."
 
 
 def test_every_link_leads_somewhere():

@@ -48,7 +48,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Not scanned")
 
 
 def each(can):
-    return pytest.mark.parametrize("format", filter(can, FORMATS), ids=lambda format: format.name)
+    return pytest.mark.parametrize("format", [*filter(can, FORMATS)], ids=lambda format: format.name)
 
 
 def sample(format, path):

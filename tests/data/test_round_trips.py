@@ -125,6 +125,8 @@ def test_label_studio_gets_the_scores_and_a_matching_interface():
 def test_a_faulty_file_is_not_converted_as_bare_text(write):
     with pytest.raises(InputError, match="`task`"):
         read_for_conversion(write("a.txt", "Ada B-PER\nran\n"), Reading(), None)
+    with pytest.raises(InputError, match=r"a\.jsonl:1: the span from 0 to 9"):
+        read_for_conversion(write("a.jsonl", '{"text": "Ada", "spans": [[0, 9, "PER"]]}'), Reading(), None)
 
 
 def test_text_never_becomes_a_formula(tmp_path):

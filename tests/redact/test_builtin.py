@@ -54,7 +54,8 @@ def test_it_redacts_three_scripts_on_the_core_install_with_no_network(run):
     assert (done.stdout.splitlines(), done.stderr) == (list(texts.values()), "")
 
 
-def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script_and_case():
+def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script_and_case(monkeypatch):
+    monkeypatch.setattr("seqloom.training.tasks.labelled._LEAST_TAUGHT_BATCHES", 150)
     rows = [
         {"text": f"Moved to bay {bay} in Boston at 5pm.", "spans": [[13, 13 + len(bay), "BAY"]]}
         for bay in ("Amber", "Teal", "Indigo", "Coral", "Olive", "Slate")

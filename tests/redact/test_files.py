@@ -137,10 +137,11 @@ def test_findings_have_the_shape_of_tags(redact):
 
 
 def test_worker_processes_give_the_same_bytes(run):
-    rows = "".join(f"{n % 7},Dr. Okafor on 3/14/2023 at 09{n:08}\n" for n in range(11_000))
+    rows = "".join(f"{n % 7},Dr. Okafor on 3/14/2023 at 09{n:08}\n" for n in range(1100))
     Path("a.csv").write_text(f"who,note\n{rows}")
     flags = ["redact", "a.csv", "--no-builtin", "--policy", "research", "--patient-column", "who", "--threads"]
-    one, two = (run(*flags, threads).stdout for threads in (1, 2))
+    small_batches = "from seqloom.jobs import redacting; redacting._BATCH_RECORDS //= 10"
+    one, two = (run(*flags, threads, before=small_batches).stdout for threads in (1, 2))
     assert one == two
     assert len({line.partition(" at ")[0] for line in one.splitlines()[1:]}) == 7
 

@@ -155,7 +155,7 @@ def test_a_stopped_comparison_resumes_without_training_again(monkeypatch):
             compare(rows, **options)
     assert [each["name"] for each in compare(resume=True).candidates] == ["bag", "wide"]
     assert (trained, [path.name for path in Path().iterdir()]) == ([24, 32, 32], ["r"])
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         compare()
 
 

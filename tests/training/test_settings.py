@@ -1,6 +1,4 @@
-import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -9,31 +7,6 @@ from seqloom import InputError
 from seqloom.nn import ENCODERS
 from seqloom.training.settings import TASKS, Settings, read_config
 from tests import samples
-
-
-def listed(page, heading):
-    """The keys and defaults in a section's table."""
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-    section = re.search(rf"^#+ [^\n]*{heading}.*?(?=^#+ )", text, re.MULTILINE | re.DOTALL)[0]
-    return dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", section, re.MULTILINE))
-
-
-def as_text(settings):
-    return {name: str(value).lower().strip("(,)") for name, value in settings.items()}
-
-
-def test_the_manual_lists_every_setting_with_its_default():
-    common = {name: value for name, value in vars(Settings()).items() if name != "options"}
-    assert listed("training.md", "Settings") == as_text(common)
-    for encoder in ENCODERS:
-        options = as_text(Settings.for_task("tag", {"encoder": encoder}).options)
-        assert options.items() <= listed("encoders.md", f"`{encoder}`").items()
-
-
-def test_the_manual_lists_the_defaults_that_differ_for_a_language_model():
-    plain, own = vars(Settings()), Settings.for_task("lm", {"unit": "word"}).to_dict("lm")
-    differing = {name: value for name, value in own.items() if value != plain.get(name, value) and name != "unit"}
-    assert listed("language-models.md", "Defaults") == as_text(differing)
 
 
 @pytest.mark.parametrize(

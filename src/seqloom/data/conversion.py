@@ -61,4 +61,5 @@ def _recognise_task(source: OneSource, reading: Reading) -> str:
         raise InputError(f"{name}: a pipe can be read only once. {advice}")
     if len({str(error) for error in faults.values()}) == 1 < len(faults):
         raise faults["tag"]  # it has nothing to do with the task
-    raise InputError(f"{name}: found no labels that can be read. {advice} The first two then name the fault.")
+    causes = "".join(f" For {task}: {error}" for task, error in faults.items())
+    raise InputError(f"{name}: found no labels that can be read. {advice}{causes}")

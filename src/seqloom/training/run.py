@@ -1,5 +1,6 @@
 """One training run, from files to a published model folder."""
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -187,8 +188,10 @@ def choose_device(name: str) -> torch.device:
 @contextmanager
 def torch_scope(threads: int, seed: int, device: torch.device) -> Iterator[None]:
     """Set the threads and the seed, and give the calling program its own back afterwards."""
-    before = torch.get_num_threads()
+    before, collecting = torch.get_num_threads(), gc.get_threshold()
     torch.set_num_threads(threads)
+    # Exporting makes millions of objects, and by default the collector would walk PyTorch's again and again.
+    gc.set_threshold(100_000)
     # Adam's running means for idle weights decay into denormal numbers, which a CPU handles very slowly.
     torch.set_flush_denormal(True)
     try:
@@ -203,3 +206,4 @@ def torch_scope(threads: int, seed: int, device: torch.device) -> Iterator[None]
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)
+        gc.set_threshold(*collecting)
