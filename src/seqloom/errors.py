@@ -23,7 +23,7 @@ _FLAG = re.compile(
     re.VERBOSE,
 )
 _ARGUMENTS = {"no-builtin": "builtin=False", "teacher-label": "teacher_labels", "json": "to_dict()"} | {
-    name: f"{name}=True" for name in ("overwrite", "resume", "findings", "pooled")
+    name: f"{name}=True" for name in ("overwrite", "resume", "findings", "pooled", "rename")
 }
 
 

@@ -1,8 +1,9 @@
 """De-identifying texts and files, measuring what leaks, and putting the originals back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, overload
@@ -12,15 +13,20 @@ from seqloom.data.sources import FilePath, Source, items_of, paths_in, rows_of
 from seqloom.errors import InputError, confidential, counted
 from seqloom.io.files import DataFile
 from seqloom.io.folders import is_inside
-from seqloom.io.output import encodable
+from seqloom.io.output import encodable, write_bytes
 from seqloom.io.reading import Reading
 from seqloom.io.staging import staged
+from seqloom.jobs.evidence import staged_evidence, write_evidence
 from seqloom.jobs.inputs import Files, Inputs
 from seqloom.jobs.job import Plan
 from seqloom.jobs.records import Roles
-from seqloom.jobs.redacting import redact_files
+from seqloom.jobs.redacting import Redaction, redact_files
+from seqloom.jobs.reviewing import review_files
+from seqloom.jobs.sampling import sample_columns
 from seqloom.redact.audit import Audit, audit
-from seqloom.redact.audit_report import page
+from seqloom.redact.audit_report import about, page
+from seqloom.redact.column_guesses import guess_column, starting_policy
+from seqloom.redact.corrections import Corrections
 from seqloom.redact.detect.finder import Note
 from seqloom.redact.pipeline import BUILT_IN, Pipeline, Redacted
 from seqloom.redact.policy import check_kind, check_threshold, read_policy
@@ -123,43 +129,98 @@ class Redactor:
         resume: bool = False,
         rejects: FilePath | None = None,
         ray: str | None = None,
+        rename: bool = False,
+        corrections: FilePath | None = None,
+        report: FilePath | None = None,
+        audit: Source | None = None,
         **reading: Any,
     ) -> Summary:
         """Write a copy of a file, several files or a folder, with new texts and all else as it was.
 
         `known` gives the kind of each column whose value must go from its row's text, such as {"name": "PERSON"}.
         `reading` takes `text_column`, `format`, `encoding` and `sheet`. Without `out`, the copy is printed.
+
+        `rename` replaces the names of files and folders. `corrections` is the file that a `review` page saved. `report`
+        is a page of evidence to write, which gives the figures of an `audit` on those labelled notes.
         """
         inputs, policy = Inputs(files, text), self._pipeline.policy
-        columns = list(known.items() if isinstance(known, Mapping) else known)
-        for _, kind in columns:
-            check_kind(kind, "--known")
-        if patient_column is not None and not policy.shifts_dates:
+        if patient_column is not None and not policy.shifts_any:
             raise InputError(
                 "--patient-column: this policy shifts no dates. Add --policy research, or use --group-column."
             )
-        protected, key = [*inputs.given, *self._files], None
+        protected, key = [*inputs.given, *self._files, *paths_in(corrections, audit)], None
         if vault is not None and findings:
             raise InputError("--vault: --findings replaces nothing, so there is nothing to keep. Leave one out.")
         if vault is not None and any(is_inside(Path(vault), path) for path in protected):
             raise InputError(f"{vault}: this is or lies inside an input. Choose another --vault.")
         if vault is not None or policy.needs_key:
             key = find_key(self._key, needed_by="--vault")
+        if rename and findings:
+            raise InputError("--rename: --findings writes no copies, so there is nothing to rename. Leave one out.")
+        if audit is not None and report is None:
+            raise InputError("--audit: its figures go into a report. Add --report, or run `seqloom audit`.")
+        protected += paths_in(vault)
         plan = Plan(inputs, out, overwrite=overwrite, resume=resume, rejects=rejects, ray=ray, threads=self._threads)
-        job = redact_files(
-            plan,
-            self._pipeline,
-            Roles(group=group_column, patient=patient_column, known=columns),
+        with confidential():
+            decided = None if corrections is None else Corrections(Path(corrections), policy)
+        redaction = replace(
+            self._redaction(group_column, patient_column, known, reading),
             findings=findings,
+            rename=rename,
             vault=(Path(vault), key) if vault is not None and key else None,
-            policy=self._name,
-            reading=reading,
-            protected=protected + paths_in(vault),
+            corrections=decided,
         )
-        found = job.record["identifiers"]
-        kinds = ", ".join(f"{kind} {count:,}" for kind, count in found.most_common()) or "none"
-        line = f"Saved {out}: {counted(job.counts['texts'], 'text')}. Identifiers: {kinds}."
-        return Summary(plan.out, [line], {**job.counts, **found}, (key_warnings(key) if key else []) + job.warnings)
+        with ExitStack() as stack:
+            witness = None
+            if report is not None:
+                stage = stack.enter_context(staged_evidence(Path(report), plan, redaction, protected))
+                witness = partial(write_evidence, stage.path, redaction, None if audit is None else self.audit(audit))
+            job, tally = redact_files(plan, redaction, protected, witness)
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in tally.kinds.most_common()) or "none"
+        lines = [f"Saved {out}: {tally.read}. Identifiers: {kinds}.", *[f"Saved {report}."] * (report is not None)]
+        warnings = (key_warnings(key) if key else []) + job.warnings
+        return Summary(plan.out, lines, {**job.counts, **tally.kinds}, warnings)
+
+    def review(
+        self,
+        files: Files,
+        *,
+        out: FilePath,
+        overwrite: bool = False,
+        group_column: str | None = None,
+        known: Mapping[str, str] | Sequence[tuple[str, str]] = (),
+        **reading: Any,
+    ) -> Summary:
+        """Write a page on which a person checks the findings, and saves `corrections` for `redact_file`."""
+        plan = Plan(Inputs(files), out, overwrite=overwrite, threads=self._threads)
+        redaction = self._redaction(group_column, None, known, reading)
+        job, tally = review_files(plan, redaction, [*plan.inputs.given, *self._files])
+        counts = {"texts": job.counts["reviewed"], "findings": job.counts["findings"]}
+        line = (
+            f"Saved {out}{ONLY_YOURS}: {counted(counts['findings'], 'finding')} in {counted(counts['texts'], 'text')}."
+        )
+        return Summary(plan.out, [line], counts, tally.unread())
+
+    def draft_policy(
+        self, files: Files, *, out: FilePath | None = None, overwrite: bool = False, **reading: Any
+    ) -> Summary:
+        """Write a policy with a guessed rule for each column of some tables. Without `out`, it is printed."""
+        inputs, path = Inputs(files), None if out is None else Path(out)
+        staging = staged(path, overwrite=overwrite, inputs=inputs.given) if path else nullcontext()
+        with confidential(), staging as stage:
+            samples = sample_columns(inputs, reading)
+            guesses = {name: guess_column(name, values, self._pipeline) for name, values in samples.items()}
+            write_bytes([encodable(starting_policy(samples, guesses)).encode()], stage.path if stage else None)
+        line = f"Saved {out}: rules for {counted(len(guesses), 'column')}. They are guesses, so read each."
+        return Summary(path, [line], {"columns": len(guesses)})
+
+    def _redaction(self, group: str | None, patient: str | None, known: Any, reading: dict[str, Any]) -> Redaction:
+        columns = list(known.items() if isinstance(known, Mapping) else known)
+        for _, kind in columns:
+            check_kind(kind, "--known")
+        rules = self._pipeline.policy.treatments(Reading(**reading).text_columns)
+        roles = Roles(group=group, patient=patient, known=columns, rules=rules)
+        return Redaction(pipeline=self._pipeline, policy_name=self._name, roles=roles, reading=reading)
 
     def audit(
         self,
@@ -177,7 +238,7 @@ class Redactor:
         with confidential(), staging as stage:
             outcome, notes = audit(pipeline.find, pipeline.policy, data, Reading(**reading), target_recall)
             if stage:
-                stage.path.write_text(encodable(page(outcome, notes)), encoding="utf-8")
+                stage.path.write_text(encodable(page(outcome, notes, about(self._name, pipeline))), encoding="utf-8")
         return outcome
 
 

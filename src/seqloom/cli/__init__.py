@@ -24,6 +24,8 @@ _MODULES = {
     "redact": "redacting",
     "restore": "redacting",
     "audit": "redacting",
+    "policy": "redacting",
+    "review": "redacting",
     "compare": "reports",
     "explain": "reports",
     "tour": "reports",

@@ -14,14 +14,20 @@ from seqloom.data.formats.registry import names_that
 from seqloom.errors import InputError
 
 _READING = "Reading files"
-_Files = Annotated[list[Path] | None, Argument(help="Text files, tables, or a folder; by default, standard input.")]
+_Files = Annotated[
+    list[Path] | None, Argument(help="Texts, tables, records, documents or a folder; by default, standard input.")
+]
 _Out = Annotated[
     Path | None,
     Option(help="Where to write, in the input's format; a folder for several. By default, standard output."),
 ]
+_Group = Annotated[str | None, Option(help="Rows with the same value here are one document.")]
+_Known = Annotated[
+    list[str] | None, Option(help="COLUMN=KIND: the column's value must go from the row's text. May be repeated.")
+]
 _TextColumns = Annotated[
     list[str] | None,
-    Option(help="A text's column or key, by name or number. May be repeated.", rich_help_panel=_READING),
+    Option(help="A text's column or key, by name, number or path. May be repeated.", rich_help_panel=_READING),
 ]
 _Format = Annotated[
     str | None,
@@ -45,16 +51,18 @@ def redact(
     overwrite: options.OverwriteFile = False,
     findings: Annotated[bool, Option("--findings", help="Give the spans as JSON Lines, and replace nothing.")] = False,
     policy: finding.Policy = "safe-harbor",
-    group_column: Annotated[str | None, Option(help="Rows with the same value here are one document.")] = None,
+    group_column: _Group = None,
     patient_column: Annotated[str | None, Option(help="Dates move alike in rows with the same value here.")] = None,
-    known: Annotated[
-        list[str] | None, Option(help="COLUMN=KIND: the column's value must go from the row's text. May be repeated.")
-    ] = None,
+    known: _Known = None,
     allow: finding.Allow = None,
     deny: finding.Deny = None,
     model: finding.Models = None,
     no_builtin: finding.NoBuiltIn = False,
     threshold: finding.Threshold = None,
+    corrections: Annotated[Path | None, Option(help="The decisions that a `review` page saved.")] = None,
+    rename: Annotated[bool, Option("--rename", help="Replace the names of files and folders too.")] = False,
+    report: Annotated[Path | None, Option(help="Write a page of evidence, which holds no identifier.")] = None,
+    audit: Annotated[Path | None, Option(help="Labelled notes, whose audit goes into the report.")] = None,
     vault: Annotated[Path | None, Option(help="Keep the originals in this encrypted file, for `restore`.")] = None,
     key_file: finding.KeyFile = None,
     threads: options.Threads = None,
@@ -83,9 +91,55 @@ def redact(
             resume=resume,
             rejects=rejects,
             ray=ray,
+            rename=rename,
+            corrections=corrections,
+            report=report,
+            audit=audit,
             **_given(text_column=text_column, format=format, encoding=encoding, sheet=sheet),
         )
     conclude(summary)
+
+
+def policy(
+    files: Annotated[list[Path], Argument(help="Tables, or a folder that holds some.")],
+    out: Annotated[Path | None, Option(help="The TOML file to write. By default, standard output.")] = None,
+    overwrite: options.OverwriteFile = False,
+    format: _Format = None,
+    encoding: _Encoding = None,
+    sheet: _Sheet = None,
+) -> None:
+    """Draft a policy with a rule for each column, from the first rows of a table."""
+    reading = _given(format=format, encoding=encoding, sheet=sheet)
+    with results():
+        summary = redacting.Redactor().draft_policy(files, out=out, overwrite=overwrite, **reading)
+    conclude(summary)
+
+
+def review(
+    files: Annotated[list[Path], Argument(help="What `redact` is to be given.")],
+    *,
+    out: Annotated[Path, Option(help="The HTML page to write. It shows the texts.")],
+    overwrite: options.OverwriteFile = False,
+    policy: finding.Policy = "safe-harbor",
+    group_column: _Group = None,
+    known: _Known = None,
+    allow: finding.Allow = None,
+    deny: finding.Deny = None,
+    model: finding.Models = None,
+    no_builtin: finding.NoBuiltIn = False,
+    threshold: finding.Threshold = None,
+    threads: options.Threads = None,
+    text_column: _TextColumns = None,
+    format: _Format = None,
+    encoding: _Encoding = None,
+    sheet: _Sheet = None,
+) -> None:
+    """Write a page on which a person checks the findings, and saves corrections for `redact`."""
+    rules = finding.arguments(allow, deny, no_builtin, threshold)
+    redactor = redacting.Redactor(policy, model=model or (), key=_any_key(), threads=threads, **rules)
+    reading = _given(text_column=text_column, format=format, encoding=encoding, sheet=sheet)
+    columns = list(map(_known, known or ()))
+    conclude(redactor.review(files, out=out, overwrite=overwrite, group_column=group_column, known=columns, **reading))
 
 
 def restore(
@@ -129,13 +183,17 @@ def audit(
 ) -> None:
     """Measure what a policy leaks and what it destroys, on your own labelled notes."""
     rules = finding.arguments(allow, deny, no_builtin, threshold)
-    key = secrets.token_hex()  # nothing is replaced, so any will do
-    redactor = redacting.Redactor(policy, model=model or (), key=key, threads=threads, **rules)
+    redactor = redacting.Redactor(policy, model=model or (), key=_any_key(), threads=threads, **rules)
     outcome = redactor.audit(file, target_recall=target_recall, out=out, overwrite=overwrite, **reading)
     answer(outcome, as_json=as_json)
     if out is not None:
         tell(f"Saved {out}{ONLY_YOURS}.")
     warn_of(outcome.warnings)
+
+
+def _any_key() -> str:
+    """For a command that replaces nothing."""
+    return secrets.token_hex()
 
 
 def _given(**flags: Any) -> dict[str, Any]:

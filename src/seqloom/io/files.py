@@ -2,13 +2,15 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,13 @@ from typing import Any
 from seqloom.errors import InputError
 from seqloom.io import big5
 from seqloom.io.findings import Findings
-from seqloom.io.limits import LONGEST_RECORD, check_expansion, too_long
+from seqloom.io.limits import LARGEST_DOCUMENT, LONGEST_RECORD, check_expansion, too_long
 from seqloom.io.reading import Reading
 
 STANDARD_INPUT = Path("-")
 BYTE_ORDER_MARK = "\ufeff"
+HEAD = 2**16
+"""Bytes that are enough to tell a format by."""
 
 _MOST_READ_AHEAD = 2_000_000
 _BIG_ENDIAN = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
@@ -42,6 +46,8 @@ class Origin:
         """The format, the columns and the like, as `check` prints them."""
         self.scored_labels: set[str] = set()
         """Those that a classifier's predictions give a score, whether or not it chose them."""
+        self.rules: Mapping[str, str] | None = None
+        """What a policy does with each column, by its folded name: "keep", "drop", or else rewrite it."""
         self.unlabelled: InputError | None = None
         """About the first row with no key for a label. That is a blank, unless no row has one."""
 
@@ -71,6 +77,35 @@ class DataFile(Origin):
         """Where rows may be rejected, bytes that are not text spoil only their own row."""
         if self.reject and _UNDECODED.search(row):
             raise self._undecodable(place)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes. A pipe gives those that it has so far, and keeps them for reading."""
+        with reading_from(self.name):
+            if is_pipe(self.path):
+                return self._pipe.peek(HEAD)
+            with self._open(is_checked=True) as binary:
+                return binary.read(HEAD)
+
+    @cached_property
+    def _pipe(self) -> Any:
+        return sys.stdin.buffer if self.path == STANDARD_INPUT else self._open()
+
+    def _binary(self, stack: ExitStack) -> Any:
+        if self.path == STANDARD_INPUT:
+            return self._pipe
+        return stack.enter_context(self._pipe if is_pipe(self.path) else self._open())
+
+    def whole_bytes(self) -> bytes:
+        with reading_from(self.name), ExitStack() as stack:
+            content: bytes = self._binary(stack).read(LARGEST_DOCUMENT + 1)
+        if len(content) > LARGEST_DOCUMENT:
+            raise InputError(f"{self.name}: this is over the limit of {LARGEST_DOCUMENT // 10**6} MB. Split it.")
+        return content
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        with reading_from(self.name), ExitStack() as stack:
+            yield from iter(partial(self._binary(stack).read, size), b"")
 
     def top(self, count: int) -> list[str]:
         """The first lines; fewer than `count` if they are very long."""
@@ -111,12 +146,12 @@ class DataFile(Origin):
         encoding, count = self.reading.encoding, 0
         try:
             with reading_from(self.name), ExitStack() as stack:
-                binary = sys.stdin.buffer if self.path == STANDARD_INPUT else stack.enter_context(self._open())
+                binary = self._binary(stack)
                 errors = "surrogateescape" if self.reject else "strict"
                 is_big5 = big5.is_big5(encoding)
                 if mark := _BIG_ENDIAN.get(name := codecs.lookup(encoding).name):
-                    self.encoding = f"{name}-be" if binary.peek(4).startswith(mark) else encoding  # type: ignore[union-attr]
-                text = io.TextIOWrapper(binary, "latin-1" if is_big5 else self.encoding, errors, newline="")  # type: ignore[type-var]
+                    self.encoding = f"{name}-be" if binary.peek(4).startswith(mark) else encoding
+                text = io.TextIOWrapper(binary, "latin-1" if is_big5 else self.encoding, errors, newline="")
                 stack.callback(text.detach)  # standard input is not ours to close
                 size = self.path.stat().st_size if self.path != STANDARD_INPUT and self.path.is_file() else 0
                 while line := text.readline(LONGEST_RECORD + len(BYTE_ORDER_MARK + "\r\n")):
@@ -144,10 +179,10 @@ class DataFile(Origin):
             "--encoding: cp950 for Big5, gb18030 for GBK, cp1252 for Western Windows, utf-16."
         )
 
-    def _open(self) -> io.BufferedIOBase:
+    def _open(self, *, is_checked: bool = False) -> io.BufferedIOBase:
         if self.path.suffix.lower() != ".gz":
             return self.path.open("rb")
-        if self.path.is_file():
+        if self.path.is_file() and not is_checked:
             # Unpacking is far quicker than the work on what is unpacked, so a first pass makes the refusal quick.
             stored = self.path.stat().st_size
             with gzip.open(self.path) as trial:
@@ -166,6 +201,11 @@ def reading_from(name: str) -> Iterator[None]:
         ) from error
     except OSError as error:
         raise InputError(f"{name}: cannot read: {error.strerror or error}. Check the path.") from error
+
+
+def checksum(path: Path) -> str:
+    with reading_from(str(path)), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def display_name(path: Path) -> str:

@@ -8,6 +8,11 @@ LONGEST_LABEL = 500
 MOST_COLUMNS = 16_384
 """As in Excel."""
 DEEPEST_JSON = 100
+DEEPEST_MARKUP = 200
+"""Elements of XML, or groups of RTF."""
+DEEPEST_ATTACHMENT = 3
+LARGEST_DOCUMENT = 100_000_000
+"""Bytes in a file that is held whole, such as a Word document."""
 MOST_EXPANSION = 200
 """How many times its own size a compressed file may grow to. Real text grows about three to twenty times."""
 FREE_EXPANSION = 100_000_000

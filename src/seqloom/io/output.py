@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import re
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import chain
@@ -41,14 +42,19 @@ def write_like(file: DataFile, pieces: Iterable[str], out: Path) -> None:
     pieces = iter(pieces)
     first, encoding = next(pieces, ""), file.encoding
     pieces = chain([BYTE_ORDER_MARK * file.has_byte_order_mark + first], pieces)
+    try:
+        if big5.is_big5(encoding):
+            write_bytes((big5.encode(piece, encoding) for piece in pieces), out)
+        else:
+            write_bytes(codecs.iterencode(pieces, encoding), out)
+    except UnicodeEncodeError:
+        raise InputError(f"{file.name}: {encoding} cannot hold a new text. Save the file as UTF-8 first.") from None
+
+
+def write_bytes(pieces: Iterable[bytes], out: Path | None) -> None:
+    """With no `out`, to standard output."""
     with ExitStack() as stack:
-        binary: Any = stack.enter_context(out.open("wb"))
-        if out.suffix.lower() == ".gz":
+        binary: Any = sys.stdout.buffer if out is None else stack.enter_context(out.open("wb"))
+        if out and out.suffix.lower() == ".gz":
             binary = stack.enter_context(gzip.GzipFile("", "wb", 6, binary, mtime=0))
-        try:
-            is_big5 = big5.is_big5(encoding)
-            binary.writelines(
-                (big5.encode(piece, encoding) for piece in pieces) if is_big5 else codecs.iterencode(pieces, encoding)
-            )
-        except UnicodeEncodeError:
-            raise InputError(f"{file.name}: {encoding} cannot hold a new text. Save the file as UTF-8 first.") from None
+        binary.writelines(pieces)

@@ -2,14 +2,16 @@
 
 import hashlib
 import os
+import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from seqloom.data.opening import shards_in
 from seqloom.data.sources import FilePath, items_of, paths_in
 from seqloom.errors import InputError
-from seqloom.io.files import STANDARD_INPUT, is_pipe, reading_from
+from seqloom.io.files import STANDARD_INPUT, checksum, is_pipe, reading_from
 from seqloom.io.folders import files_in, spelling
 
 Files = FilePath | Iterable[FilePath]
@@ -32,6 +34,7 @@ class Inputs:
         self.paths = [each for path in self.given for each in shards.get(path) or [path]] or [STANDARD_INPUT]
         self.are_several = len(self.given) > 1 or any(shards.values())
         self.are_files = not any(map(is_pipe, self.paths))
+        self.checksum = cache(checksum)
         self._states = {path: _state(path) for path in self.paths if path.is_file() and path != STANDARD_INPUT}
 
     def names(self) -> list[Path]:
@@ -49,10 +52,17 @@ class Inputs:
     def digests(self) -> dict[str, str]:
         """A folder of texts has none, since one of its files may be mended before the job goes on."""
         found = {"the list of files": hashlib.sha256(os.fsencode(repr(list(map(str, self.paths))))).hexdigest()}
-        for path in filter(Path.is_file, self.paths):
-            with reading_from(str(path)), path.open("rb") as file:
-                found[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
-        return found
+        return found | {str(path): self.checksum(path) for path in filter(Path.is_file, self.paths)}
+
+    def files(self) -> Iterator[Path]:
+        """With those inside a folder."""
+        return (each for path in self.paths for each in _files(path))
+
+    def fingerprint(self) -> str:
+        """The same for the same contents. What a pipe holds cannot be known beforehand, so it gets a new one."""
+        if not (self.are_files or self.texts):
+            return secrets.token_hex()
+        return hashlib.sha256(ascii(self.texts or list(map(self.checksum, self.files()))).encode()).hexdigest()
 
     def check_unchanged(self) -> None:
         """A file that is cut short while it is read just seems to end."""

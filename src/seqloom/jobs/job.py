@@ -101,6 +101,8 @@ class Job:
         self.warnings: list[str] = []
         self.record: dict[str, Any] = {}
         """What else the manifest says."""
+        self.shows_paths = True
+        """Whether the manifest names the inputs."""
         self._stage = stage if plan.inputs.are_files else None
         self._sizes = plan.inputs.sizes()
         self._rows = [0] * len(self._sizes)
@@ -212,7 +214,10 @@ class Job:
                 "seqloom": __version__,
                 "finished": datetime.now(UTC).isoformat(timespec="seconds"),
                 **self.record,
-                "inputs": [{"path": str(path), "bytes": size, "rows": rows} for path, size, rows in files],
+                "inputs": [
+                    {"path": str(path) if self.shows_paths else None, "bytes": size, "rows": rows}
+                    for path, size, rows in files
+                ],
                 "output": str(self.plan.out),
                 "counts": dict(self.counts),
             }
@@ -239,7 +244,7 @@ def _unless_empty(work: Work, chunk: list[Any]) -> Any:
 
 
 def _text_of(sent: Any) -> list[Any]:
-    return [sent.text, getattr(sent, "id", None)]
+    return [sent.text, getattr(sent, "id", None), getattr(sent, "known", None)]
 
 
 def _digest(value: Any, default: Callable[[Any], Any] = str) -> str:

@@ -1,199 +1,225 @@
-"""The records of some files, on their way through a redactor."""
+"""Some files, on their way through a redactor."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from seqloom.data.records.rewriting import Record, Rewriter, Wanted
+from seqloom.data.formats.documents import DocumentRewriter
+from seqloom.data.formats.folders import FolderRewriter
+from seqloom.data.records.draft import Form
+from seqloom.data.records.rewriting import Record, Rewriter
 from seqloom.data.writing import write_rows
 from seqloom.errors import InputError, confidential
-from seqloom.io.files import DataFile, refuse_pipes, suffix_of
+from seqloom.io.files import refuse_pipes, suffix_of
 from seqloom.io.output import json_line
 from seqloom.io.reading import Reading
-from seqloom.jobs.copies import copies, open_input
-from seqloom.jobs.job import HELD_BYTES, Chunk, Job, Plan, describe_model, running
-from seqloom.jobs.records import Roles, replace_texts
+from seqloom.jobs.answers import Answer, Answers, Batches
+from seqloom.jobs.copies import Copies, copies
+from seqloom.jobs.job import Job, Plan, describe_model, running
+from seqloom.jobs.names import count_telling, renamed
+from seqloom.jobs.opener import Opener
+from seqloom.jobs.originals import keep_file, keep_name, keep_texts
+from seqloom.jobs.records import Roles, put_edits
+from seqloom.jobs.tally import Tally
+from seqloom.redact.corrections import Corrections
 from seqloom.redact.detect.finder import Note
 from seqloom.redact.pipeline import Pipeline
-from seqloom.runtime.chunks import CHUNK_CHARACTERS
+from seqloom.redact.replace.ids import Ids
 from seqloom.runtime.results import ScoredSpan
 
 if TYPE_CHECKING:
     from seqloom.redact.vault import Vault
 
-_BATCH_RECORDS = 1024
+
+@dataclass(frozen=True, kw_only=True)
+class Redaction:
+    """What to do with each input."""
+
+    pipeline: Pipeline
+    policy_name: str
+    roles: Roles
+    reading: dict[str, Any]
+    findings: bool = False
+    rename: bool = False
+    vault: tuple[Path, bytes] | None = None
+    """Its path and its key."""
+    corrections: Corrections | None = None
 
 
-class _Answer(NamedTuple):
-    """The journal keeps these, so they hold no identifier."""
+class Written(NamedTuple):
+    source: Path
+    copy: Path | None
+    """While it is still unfinished."""
+    format: str
 
-    text: str
-    spans: list[tuple[int, int, str, float]]
 
-
-Batches = Iterator[list[tuple[Record, list[_Answer]]]]
-"""Each record with an answer for every cell."""
+Witness = Callable[[Job, Tally, list[Written]], None]
 
 
 def redact_files(
-    plan: Plan,
-    pipeline: Pipeline,
-    roles: Roles,
-    *,
-    findings: bool,
-    vault: tuple[Path, bytes] | None,
-    policy: str,
-    reading: dict[str, Any],
-    protected: list[Path],
-) -> Job:
-    """`vault` is its path and its key. No output may replace what is `protected`."""
-    paths, texts, out = plan.inputs.paths, plan.inputs.texts, plan.out
-    if roles.group is not None and not texts:
-        refuse_pipes(paths)
+    plan: Plan, redaction: Redaction, protected: list[Path], witness: Witness | None = None
+) -> tuple[Job, Tally]:
+    """No output may replace what is `protected`. `witness` sees the copies before they are put in place."""
+    pipeline, tally = redaction.pipeline, Tally(redaction.pipeline)
     with confidential(), ExitStack() as stack:
-        wanted = Wanted(Reading(**reading), roles.columns, is_exact=out is not None and not findings)
-        first = open_input(paths[0], texts, wanted)
-        stage, outputs = stack.enter_context(copies(plan, first, protected, findings=findings))
-        job = stack.enter_context(running(plan, stage, protected))
-        if roles.patient is None and pipeline.policy.shifts_dates and first.name != "text":
-            job.warnings.append(
-                "With no --patient-column, each note's dates move by their own amount, so intervals change."
-            )
-        run = _Redaction(job, pipeline, roles, policy=policy, flags=reading)
-        parts = run.results(open_input(path, texts, wanted._replace(reject=job.reject)) for path in paths)
-        unscanned: dict[str, None] = {}
-
-        def rows() -> Iterator[dict[str, Any]]:
-            for rewriter, batches in parts:
-                yield from _findings(batches)
-                unscanned.update(rewriter.unscanned)
-
-        if findings and stage:
-            write_rows(rows(), stage.path)
-        elif findings:
-            sys.stdout.writelines(map(json_line, rows()))
+        if redaction.corrections:  # first, since what has been printed cannot be taken back
+            redaction.corrections.check_against(every_text(plan, redaction))
+        is_exact = bool(redaction.corrections or (plan.out and not redaction.findings))
+        opener = open_inputs(plan, redaction, is_exact=is_exact)
+        stack.enter_context(closing(opener.parties))
+        if redaction.rename and not (plan.inputs.are_several or isinstance(opener.first, FolderRewriter)):
+            raise InputError("--rename: the copy of one file is called what --out says. Leave it out.")
+        ids = stack.enter_context(closing(Ids(pipeline.replace.secret, plan.inputs.fingerprint)))
+        rename = partial(renamed, ids=ids) if redaction.rename else Path
+        own = stack.enter_context(copies(plan, opener.first, protected, rename=rename, findings=redaction.findings))
+        job = stack.enter_context(running(plan, own.stage, protected))
+        opener.reject, job.shows_paths = job.reject or opener.reject, not redaction.rename
+        _describe(job, redaction, tally)
+        parts = Answers(job, pipeline, redaction.roles, redaction.corrections)(opener)
+        if redaction.findings and own.stage:
+            write_rows(_findings(parts, tally), own.stage.path)
+        elif redaction.findings:
+            sys.stdout.writelines(map(json_line, _findings(parts, tally)))
         else:
-            opened = None
-            if vault:
-                from seqloom.redact.vault import open_vault  # cryptography is slow to import
-
-                opened = stack.enter_context(open_vault(*vault, to_write=True))
-            for (rewriter, batches), unfinished in zip(parts, outputs, strict=True):
-                if opened:
-                    # Standard output is UTF-8, whatever the input was.
-                    named = rewriter.file.path if out is None or plan.inputs.are_several else out
-                    opened.remember_reading(suffix_of(named), reading | ({} if out else {"encoding": "utf-8"}))
-                rewriter.write(_redacted(batches, rewriter, opened), unfinished)
-                unscanned.update(rewriter.unscanned)
-        job.record["unscanned"] = list(unscanned)
-    if not job.counts["texts"]:
-        job.warnings.append(f"{first.file.name} holds no text. Check that this is the data you meant.")
-    if unscanned:
-        job.warnings.append(f"Not scanned: {'; '.join(unscanned)}. Check that these identify nobody.")
-    return job
+            written = _Writer(plan, redaction, tally, ids, stack).write(parts, own)
+        if not job.counts["texts"]:
+            job.warnings.append(f"{opener.first.file.name} holds no text. Check that this is the data you meant.")
+        if own.names and not redaction.rename:
+            tally.telling_names = count_telling(own.names, pipeline)
+        job.warnings += tally.warnings()
+        job.record |= {"unscanned": list(tally.unscanned), "dropped": tally.dropped}
+        if witness:
+            witness(job, tally, written)
+    return job, tally
 
 
-class _Redaction:
-    def __init__(self, job: Job, pipeline: Pipeline, roles: Roles, *, policy: str, flags: dict[str, Any]) -> None:
-        self._job, self._pipeline, self._roles = job, pipeline, roles
-        self.kinds = Counter[str]()
-        rules, models = pipeline.policy.to_dict(), list(map(describe_model, pipeline.taggers))
-        settings = flags | {name: value for name, value in vars(roles).items() if value}
-        job.remember(
-            {
-                "a model": [each["fingerprint"] for each in models],
-                "the policy": rules,
-                "the key": pipeline.replace.key_check,
-                "a setting": settings,
-            }
-        )
-        # A manifest may travel with the output, and the lists may hold identifiers.
-        lengths = {name: sum(map(len, rules[name].values())) for name in ("deny", "patterns")}
-        shown = {"name": policy, **rules, "allow": len(rules["allow"]), **lengths}
-        job.record = {"command": "redact", "models": models, "policy": shown, "settings": settings}
-        job.record["identifiers"] = self.kinds
-
-    def results(self, rewriters: Iterable[Rewriter]) -> Iterator[tuple[Rewriter, Batches]]:
-        sources = ((rewriter, rewriter.file, self._chunks(rewriter)) for rewriter in rewriters)
-        for rewriter, answered in self._job.answers(partial(_redact, self._pipeline), sources):
-            yield rewriter, (self._by_record(records, groups, found) for (records, groups), found in answered)
-
-    def _by_record(
-        self, records: list[Record], groups: list[list[int]], found: list[list[Any]]
-    ) -> list[tuple[Record, list[_Answer]]]:
-        answers: list[list[_Answer]] = [[] for _ in records]
-        for own, document in zip(groups, found, strict=True):
-            owners = (at for at in own for _ in records[at].cells)
-            for at, (text, spans) in zip(owners, document, strict=True):
-                answers[at].append(_Answer(text, spans))
-                self.kinds.update(span[2] for span in spans)
-            self._job.counts["texts"] += len(document)
-        return list(zip(records, answers, strict=True))
-
-    def _chunks(self, rewriter: Rewriter) -> Iterator[Chunk]:
-        """Workers see only the texts."""
-        for batch in self._batches(rewriter):
-            members: dict[str | int, list[int]] = {}
-            for at, (record, _) in enumerate(batch):
-                members.setdefault(self._roles.group_of(record) or at, []).append(at)
-            groups, records = list(members.values()), [record for record, _ in batch]
-            documents = [[note for at in own for note in batch[at][1]] for own in groups]
-            yield Chunk(documents, sum(bool(record.cells) for record in records), (records, groups))
-
-    def _batches(self, rewriter: Rewriter) -> Iterator[list[tuple[Record, list[Note]]]]:
-        """None parts a group. They depend on the input alone, so any number of workers gives the same bytes."""
-        last_rows = self._last_rows(rewriter)
-        batch, characters, held, open_until = [], 0, 0, 0
-        for at, record in enumerate(rewriter.read()):
-            try:
-                batch.append((record, list(self._roles.notes(record))))
-            except InputError as error:
-                rewriter.file.set_aside(error, rewriter.file.reject and rewriter.as_given(record))
-                continue
-            characters += sum(len(cell.text) for cell in record.cells.values())
-            held += record.other_size
-            open_until = max(open_until, last_rows.get(self._roles.group_of(record), 0))
-            if at >= open_until and (
-                len(batch) >= _BATCH_RECORDS or characters >= CHUNK_CHARACTERS or held > HELD_BYTES
-            ):
-                yield batch
-                batch, characters, held = [], 0, 0
-        if batch:
-            yield batch
-
-    def _last_rows(self, rewriter: Rewriter) -> dict[str, int]:
-        """A group's rows may lie apart, so a first pass notes where each group ends."""
-        if self._roles.group is None or rewriter.name == "text":
-            return {}
-        wanted = rewriter.wanted._replace(reject=rewriter.wanted.reject and (lambda error, row: None))
-        records = type(rewriter)(DataFile(rewriter.file.path, wanted.reading), wanted).read()
-        return {self._roles.group_of(record): at for at, record in enumerate(records)} | {"": 0}
+def open_inputs(plan: Plan, redaction: Redaction, *, is_exact: bool) -> Opener:
+    return Opener(
+        plan.inputs, Reading(**redaction.reading), redaction.roles, is_exact=is_exact, rejects=bool(plan.rejects)
+    )
 
 
-def _redact(pipeline: Pipeline, documents: list[list[Note]]) -> list[list[tuple[str, list[Any]]]]:
-    return [
-        [(each.text, [(span.start, span.end, span.label, span.score) for span in each.spans]) for each in document]
-        for document in pipeline(documents)
-    ]
+def every_text(plan: Plan, redaction: Redaction) -> Iterator[Note]:
+    """The free texts, in a pass of their own that finds nothing."""
+    if not plan.inputs.texts:
+        refuse_pipes(plan.inputs.paths)
+    opener = open_inputs(plan, redaction, is_exact=True)
+    with closing(opener.parties):
+        for rewriter in opener:
+            for record in rewriter.read():
+                notes = redaction.roles.texts(record, has_columns=rewriter.source_of(record).has_columns)
+                yield from (note for note in notes if note.form is Form.TEXT)
 
 
-def _findings(batches: Batches) -> Iterator[dict[str, Any]]:
-    for record, own in (each for batch in batches for each in batch):
-        for (column, (text, _)), answer in zip(record.cells.items(), own, strict=True):
-            named = {"id": record.id, "column": column if len(own) > 1 else None}
-            spans = [ScoredSpan(start, end, kind, text[start:end], score) for start, end, kind, score in answer.spans]
+def _describe(job: Job, redaction: Redaction, tally: Tally) -> None:
+    """For the journal and the manifest."""
+    pipeline, roles, corrections = redaction.pipeline, redaction.roles, redaction.corrections
+    rules, models = pipeline.policy.to_dict(), list(map(describe_model, pipeline.taggers))
+    chosen = {"group": roles.group, "patient": roles.patient, "known": roles.known, "rename": redaction.rename}
+    chosen["corrections"] = corrections.checksum if corrections else None
+    settings = redaction.reading | {name: value for name, value in chosen.items() if value}
+    job.remember(
+        {
+            "a model": [each["fingerprint"] for each in models],
+            "the policy": rules,
+            "the key": pipeline.replace.key_check,
+            "a setting": settings,
+        }
+    )
+    # A manifest may travel with the output, and the lists may hold identifiers.
+    lengths = {name: sum(map(len, rules[name].values())) for name in ("deny", "patterns")}
+    shown = {"name": redaction.policy_name, **rules, "allow": len(rules["allow"]), **lengths}
+    job.record = {"command": "redact", "models": models, "policy": shown, "settings": settings}
+    job.record["identifiers"] = tally.kinds
+
+
+def _findings(parts: Iterator[tuple[Rewriter, Batches]], tally: Tally) -> Iterator[dict[str, Any]]:
+    for rewriter, batches in parts:
+        for answer in (each for batch in batches for each in batch):
+            tally.add(answer)
+            yield from _rows(answer)
+        tally.add_file(rewriter)
+    tally.dropped.clear()  # there is no copy to lack them
+
+
+def _rows(answer: Answer) -> Iterator[dict[str, Any]]:
+    record = answer.record
+    for note, edits, columns in zip(answer.notes, answer.edits, answer.columns, strict=True):
+        if edits or note.form is Form.TEXT:
+            named = {"id": record.id, "column": columns[0] if len(answer.notes) > 1 else None}
+            spans = [ScoredSpan(start, end, kind, note.text[start:end], score) for start, end, kind, score, _ in edits]
             row = {key: value for key, value in named.items() if value is not None}
-            yield row | {"text": text, "spans": [span.to_dict() for span in spans]}
+            yield row | {"text": note.text, "spans": [span.to_dict() for span in spans]}
 
 
-def _redacted(batches: Batches, rewriter: Rewriter, vault: "Vault | None") -> Iterator[Record]:
-    for batch in batches:
-        for record, own in batch:
-            replace_texts(record, [answer.text for answer in own], rewriter.name, vault)
-        if vault:
-            vault.commit()
-        yield from (record for record, _ in batch)
+class _Writer:
+    def __init__(self, plan: Plan, redaction: Redaction, tally: Tally, ids: Ids, stack: ExitStack) -> None:
+        self._plan, self._flags, self._tally, self._ids = plan, redaction.reading, tally, ids
+        self._vault: Vault | None = None
+        self._remembered: set[str] = set()
+        self._written: list[Written] = []
+        if redaction.vault:
+            from seqloom.redact.vault import open_vault  # cryptography is slow to import
+
+            drops = any(rule.action == "drop" for rule in redaction.roles.rules.values())
+            if drops and not (plan.out and plan.inputs.are_files):
+                raise InputError("--vault: to keep the columns that the policy drops, name the input's file and --out.")
+            self._vault = stack.enter_context(open_vault(*redaction.vault, to_write=True))
+
+    def write(self, parts: Iterator[tuple[Rewriter, Batches]], own: Copies) -> list[Written]:
+        for (rewriter, batches), out in zip(parts, own.outputs, strict=True):
+            rewriter.write(self._redacted(rewriter, batches, out), out)
+            self._tally.add_file(rewriter)
+            if not isinstance(rewriter, FolderRewriter):
+                self._written.append(Written(rewriter.file.path, out, rewriter.name))
+                self._remember(rewriter, out)
+            if self._vault and out and self._plan.inputs.are_files:
+                for original, copy in rewriter.lossy_copies(out):
+                    keep_file(self._vault, copy, original)
+        if self._vault:
+            for name, new in own.names.items():
+                if new != name:
+                    keep_name(self._vault, new, name)
+            self._vault.commit()
+        return self._written
+
+    def _redacted(self, rewriter: Rewriter, batches: Batches, out: Path | None) -> Iterator[Record]:
+        source = None
+        for batch in batches:
+            for answer in batch:
+                self._tally.add(answer)
+                record, originals = answer.record, dict(answer.record.cells)
+                put_edits(record, answer.notes, answer.edits, self._ids)
+                if self._vault:
+                    keep_texts(self._vault, record, originals, answer.source.name)
+                if record.cells and answer.source is not source:
+                    source, name = answer.source, answer.source.wanted.name_in_folder
+                    self._remember(source, copy := out / name if out and name else out)
+                    self._written += [Written(source.file.path, copy, source.name)] * (source is not rewriter)
+            if self._vault:
+                self._vault.commit()
+            yield from (answer.record for answer in batch)
+
+    def _remember(self, rewriter: Rewriter, copy: Path | None) -> None:
+        """How `restore` is to read the copy."""
+        if self._vault is None:
+            return
+        flags = (
+            dict(self._flags)
+            if rewriter.has_columns
+            else {key: self._flags[key] for key in self._flags.keys() & {"encoding", "format"}}
+        )
+        if rewriter.wanted.rules and rewriter.has_columns:
+            flags["text_column"] = list(rewriter.rewritten)
+        if isinstance(rewriter, DocumentRewriter):
+            flags["format"] = "text" if rewriter.writes else rewriter.name
+        if copy is None or rewriter.writes:  # whatever the input's was
+            flags["encoding"] = "utf-8"
+        suffix = suffix_of(copy or rewriter.file.path)
+        if (key := repr((suffix, sorted(flags.items())))) not in self._remembered:
+            self._remembered.add(key)
+            self._vault.remember_reading(suffix, flags)

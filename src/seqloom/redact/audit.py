@@ -1,5 +1,6 @@
 """A policy's score on notes whose identifiers are marked."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.data.loading import load_corpus
+from seqloom.data.records.known import is_title
 from seqloom.data.sources import Source
 from seqloom.errors import InputError
 from seqloom.evaluation.bootstrap import intervals
@@ -19,12 +21,16 @@ from seqloom.redact.audit_report import audit_blocks
 from seqloom.redact.detect.finder import Finder, Note
 from seqloom.redact.detect.overlaps import as_replaced, refined
 from seqloom.redact.folding import fold
-from seqloom.redact.kinds import Finding
+from seqloom.redact.kinds import KINDS, Finding
 from seqloom.redact.policy import Policy
 from seqloom.render.blocks import Block
 from seqloom.render.results import Readable
 
 _THRESHOLDS = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
+_LEAST_GAIN = 0.001
+_BESIDE_A_NAME = re.compile(
+    r"(?i)'s\b|\b(?:doctor|nurse|professor|sir|madam)\b|先生|女士|小姐|太太|[醫医][師师生]|大夫|護理師|[護护]士|主任|教授"
+)
 _Z = 1.959964  # for 95%
 
 
@@ -75,7 +81,7 @@ class Audit(Readable):
     target_recall: float
     trials: list[Trial]
     advised: Trial | None
-    """The highest of the `trials` that reaches `target_recall`."""
+    """Of the `trials` that reach `target_recall`, the policy's own, unless another plainly spares more text."""
     warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -145,9 +151,15 @@ def audit(
         ],
         target_recall=target_recall,
         trials=sorted(trials, reverse=True),
-        advised=max((trial for trial in trials if trial.removed >= target_recall), default=None),
+        advised=_advised([trial for trial in trials if trial.removed >= target_recall]),
         warnings=corpus.findings.warnings(),
     ), notes
+
+
+def _advised(enough: list[Trial]) -> Trial | None:
+    """They come in order of their distance from the policy's threshold."""
+    least = min((trial.collateral for trial in enough), default=0)
+    return next((trial for trial in enough if trial.collateral < least + _LEAST_GAIN), None)
 
 
 def _required(example: Example, policy: Policy) -> Iterator[Finding]:
@@ -168,8 +180,18 @@ def _judged(example: Example, required: list[Finding], found: list[Finding]) -> 
             covered[span.start : span.end] = True
     left, unmarked = letters & ~replaced, letters & ~marked
     leaked = [each for each in required if left[each.start : each.end].any()]
+    leaked = [each for each in leaked if not _leaves_only_a_title(example.text, each, replaced)]
     needless = [each for each in found if not marked[each.start : each.end].any()]
     return Judged(example, required, leaked, found, needless, int((unmarked & replaced).sum()), int(unmarked.sum()))
+
+
+def _leaves_only_a_title(text: str, marked: Finding, replaced: Any) -> bool:
+    """Some mark "Dr. Lim" as the name, and "Dr. [PERSON_1]" leaks nothing."""
+    extent = range(marked.start, marked.end)
+    if not replaced[marked.start : marked.end].any() or (marked.kind in KINDS and marked.kind != "PERSON"):
+        return False
+    left = _BESIDE_A_NAME.sub(" ", fold("".join(" " if replaced[at] else text[at] for at in extent)))
+    return all(map(is_title, re.findall(r"[^\W_]+(?:\.[^\W_]+)*", left)))
 
 
 def _trial(threshold: float, notes: list[Judged]) -> Trial:

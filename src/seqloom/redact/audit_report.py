@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import groupby
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqloom.errors import worded
+from seqloom.redact.pipeline import Pipeline
 from seqloom.render.blocks import Block, Line, Table
 from seqloom.render.page import render
+from seqloom.version import __version__
 
 if TYPE_CHECKING:
     from seqloom.redact.audit import Audit, Judged, Rate
@@ -45,6 +49,8 @@ def advice(audit: "Audit") -> str:
             f"No threshold removes {target}: the most is {best.removed:.1%}, at {best.threshold:g}. Add patterns or "
             "known values for what leaks, or train a model on such notes."
         )
+    if trial.threshold == audit.threshold:
+        return f"The present threshold reaches {target} on these notes, and a higher one would spare next to nothing."
     return worded(
         f"To remove {target}, use --threshold {trial.threshold:g} or less. It removes {trial.removed:.1%}, and "
         f"{trial.collateral:.1%} of the other text against {audit.collateral.share:.1%} now. It was chosen on these "
@@ -64,12 +70,24 @@ def audit_blocks(audit: "Audit") -> Iterator[Block]:
     yield from (Line(advice(audit)), Line(CAUTION))
 
 
-def page(audit: "Audit", judged: list["Judged"]) -> str:
+def about(policy: str, pipeline: Pipeline) -> dict[str, str]:
+    """What a page's figures are of. A path may hold its owner's name, so only its end is shown."""
+    models = (f"{PurePath(each.folder.name).name} ({each.folder.fingerprint[:16]})" for each in pipeline.taggers)
+    return {
+        "Date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "Policy": f"{PurePath(policy).name}, at threshold {pipeline.policy.threshold:g}",
+        "Models": ", ".join(models) or "none",
+        "Program": f"seqloom {__version__}",
+    }
+
+
+def page(audit: "Audit", judged: list["Judged"], about: dict[str, str]) -> str:
     faulty = sorted((note for note in judged if note.leaked or note.destroyed), key=lambda n: -len(n.leaked))
     needless = Counter(note.example.text[each.start : each.end] for note in faulty for each in note.needless)
     return render(
         "audit.html",
         audit=audit,
+        about=about,
         caution=CAUTION,
         summary=summary(audit),
         kinds={kind: described(rate) for kind, rate in audit.by_kind.items()},

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from seqloom.data.records.draft import edited
 from seqloom.errors import confidential
-from seqloom.redact.detect.finder import Document, Finder
+from seqloom.redact.detect.finder import Document, Finder, Note
 from seqloom.redact.policy import Policy
-from seqloom.redact.replace.operators import Replacer
+from seqloom.redact.replace.operators import Edit, Replacer
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.results import ScoredSpan
 
@@ -27,13 +28,14 @@ class Pipeline:
         self.find, self.replace = Finder(policy, taggers), Replacer(policy, key)
 
     def __call__(self, documents: Sequence[Document]) -> list[list[Redacted]]:
+        return [list(map(_redacted, notes, own)) for notes, own in zip(documents, self.edits(documents), strict=True)]
+
+    def edits(self, documents: Sequence[Document]) -> list[list[list[Edit]]]:
+        """For each note of each document."""
         with confidential():
-            return [
-                [
-                    Redacted(
-                        text, [ScoredSpan(*each[:3], note.text[each.start : each.end], each.score) for each in own]
-                    )
-                    for note, own, text in zip(notes, found, self.replace(notes, found), strict=True)
-                ]
-                for notes, found in zip(documents, self.find(documents, self.policy.threshold), strict=True)
-            ]
+            return list(map(self.replace, documents, self.find(documents, self.policy.threshold)))
+
+
+def _redacted(note: Note, edits: list[Edit]) -> Redacted:
+    spans = [ScoredSpan(start, end, kind, note.text[start:end], score) for start, end, kind, score, _ in edits]
+    return Redacted(edited(note.text, [(each.start, each.end, each.new or "") for each in edits]), spans)

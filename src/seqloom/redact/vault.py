@@ -60,6 +60,9 @@ class Vault:
         """The flags that files with this ending were read with, the latest first."""
         return [self._last.get(suffix, {}), *(flags for ending, flags in self._earlier if ending == suffix)]
 
+    def formats(self) -> set[Any]:
+        return {flags.get("format") for flags in (*self._last.values(), *(flags for _, flags in self._earlier))}
+
     def remember_reading(self, suffix: str, flags: _Flags) -> None:
         earlier = [(suffix, self._last.get(suffix, flags)), *self._earlier]
         self._earlier = [each for each in earlier if each != (suffix, flags)]
@@ -69,6 +72,9 @@ class Vault:
 
     def holds(self, row: Any) -> bool:
         return bool(self._one("SELECT 1 FROM entries WHERE row = ?", self._digest("row", row)))
+
+    def holds_text(self, redacted: str) -> bool:
+        return bool(self._one("SELECT 1 FROM entries WHERE text = ?", self._digest("text", redacted)))
 
     def put(self, place: str, row: Any, redacted: str, original: Any) -> None:
         key, nth = self._meet(place, row)

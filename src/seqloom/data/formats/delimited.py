@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seqloom.data.records.fields import as_text
 from seqloom.data.records.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, find_header, infer_layout, no_header
-from seqloom.data.records.rewriting import Cell, Record, TextRewriter
+from seqloom.data.records.rewriting import TITLE, Cell, Record, TextRewriter
 from seqloom.data.records.tables import Cells, Layout, Row, Sheet, Table, to_example
 from seqloom.errors import InputError, counted
 from seqloom.io.files import BYTE_ORDER_MARK, DataFile, suffix_of
@@ -204,10 +204,15 @@ class DelimitedRewriter(TextRewriter):
         above, rows = open_records(self.file)
         layout, self._delimiter, self._is_parted = rows.layout, rows.delimiter, rows.layout.width > 1
         names, wanted = layout.columns, self.positions(layout.columns, self.file.name)
-        self.note_columns(name or f"{at + 1}" for at, name in enumerate(names) if at not in layout.texts)
-        if any(line.strip() for line in above[:-1]):
-            self.unscanned["the lines above the header"] = None
-        yield Record(self.file.name, {}, ("".join(above), []))
+        columns = self.sort_columns(names, layout.texts, f"{self.file.name}:{layout.start}")
+        self._dropped, texts = list(columns.dropped.values()), list(columns.rewritten.values())
+        titles, header = "".join(above[:-1]), "".join(above[-1:])
+        if titles.strip() and self.wanted.rules:
+            yield Record(self.file.name, {TITLE: Cell(titles)}, (titles, [(0, len(titles), None)]))
+        else:
+            self.unscanned |= dict.fromkeys([TITLE] * bool(titles.strip()))
+            yield Record(self.file.name, {}, (titles, []))
+        yield Record(self.file.name, {}, self._own(header, names, []) if header else ("", []))
         for place, cells in rows:
             if not any(map(str.strip, cells)) and len(cells) != layout.width:
                 yield Record(place, {}, (rows.raw, []))
@@ -224,16 +229,26 @@ class DelimitedRewriter(TextRewriter):
             except InputError as error:
                 self.file.set_aside(error, rows.raw)
                 continue
-            extents, texts = list(self._extents(rows.raw, cells)), sorted(set(layout.texts))
+            self.sample((name, cells[at]) for name, at in columns.kept.items())
             yield Record(
                 place,
-                {names[at]: Cell(cells[at]) for at in texts},
-                (rows.raw, [extents[at] for at in texts]),
-                rest=[cell for at, cell in enumerate(cells) if at not in texts],
-                fields={column: cells[at] for column, at in wanted.items()},
+                {name: Cell(cells[at]) for name, at in columns.rewritten.items()},
+                self._own(rows.raw, cells, texts),
+                rest=[cells[at] for at in columns.kept.values()],
+                fields={column: cells[at] for column, at in (wanted | columns.dropped).items()},
                 id=None if layout.id is None else cells[layout.id],
                 other_size=len(rows.raw),
             )
+
+    def _own(self, raw: str, cells: list[str], texts: list[int]) -> tuple[str, list[tuple[int, int, bool]]]:
+        """The row without the columns that are dropped, and where its texts stand."""
+        extents = list(self._extents(raw, cells))
+        if self._dropped:
+            left = [at for at in range(len(cells)) if at not in self._dropped]
+            ending, texts = raw[len(raw.rstrip("\r\n")) :], [left.index(at) for at in texts]
+            raw = self._delimiter.join(raw[extents[at][0] : extents[at][1]] for at in left) + ending
+            extents = list(self._extents(raw, [cells[at] for at in left]))
+        return raw, [extents[at] for at in texts]
 
     def _extents(self, raw: str, cells: list[str]) -> Iterator[tuple[int, int, bool]]:
         """Where each cell stands in its row, and whether in quotes."""
@@ -262,7 +277,8 @@ class DelimitedRewriter(TextRewriter):
         for record in records:
             (raw, extents), at = record.own, 0
             for (text, _), (start, end, is_quoted) in zip(record.cells.values(), extents, strict=True):
-                needs_quotes = is_quoted or any(mark in text for mark in (self._delimiter, "\n", "\r"))
+                is_a_cell = is_quoted is not None
+                needs_quotes = is_quoted or (is_a_cell and any(mark in text for mark in (self._delimiter, "\n", "\r")))
                 yield raw[at:start] + (_in_quotes(text) if needs_quotes else text)
                 at = end
             yield raw[at:]

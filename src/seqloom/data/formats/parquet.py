@@ -1,19 +1,17 @@
 """Parquet, whose rows have the same keys as those of JSON Lines."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from seqloom.data.records.fields import as_text, find_texts
-from seqloom.data.records.rewriting import Cell, Record, Rewriter
+from seqloom.data.records.fields import as_text
 from seqloom.data.records.rows import read_row
 from seqloom.data.records.tables import Row, Sheet, Table, size_of
-from seqloom.errors import InputError, cause_of, offer, require_extra
+from seqloom.errors import InputError, cause_of, require_extra
 from seqloom.io.files import DataFile, reading_from
 from seqloom.io.limits import LONGEST_RECORD, check_expansion, too_long
 from seqloom.io.output import encodable
@@ -21,30 +19,51 @@ from seqloom.io.output import encodable
 _MOST_ROWS, _MOST_BYTES = 8192, 2**23
 """In a batch or a row group that is held in memory."""
 _MOST_MEASURED = 2**25
-_NULL = "null"
-_STRINGS = ("string", "string_view", "null")
 
 
 def open_parquet(file: DataFile) -> Table:
     with ExitStack() as stack:
-        source = _open(file, stack)
-        schema, batches = source.schema_arrow, _batches(source, file, stack)
+        source = open_source(file, stack)
+        schema, batches = source.schema_arrow, batches_of(source, file, stack)
         return Table(schema.names, _rows(source, batches, file, stack.pop_all()), style={"schema": schema})
 
 
-def _open(file: DataFile, stack: ExitStack, **options: Any) -> Any:
+def open_source(file: DataFile, stack: ExitStack, **options: Any) -> Any:
     require_extra("Reading Parquet", "parquet", ["pyarrow"])
     from pyarrow.parquet import ParquetFile
 
     with reading_from(file.name):
         binary = stack.enter_context(file.path.open("rb"))
-    with _library(file):
+    with reading_parquet(file):
         source = ParquetFile(binary, buffer_size=2**20, pre_buffer=False, **options)
         _ = source.schema_arrow, source.metadata  # either may be damaged
+        if _overflows_nanoseconds(binary, source):
+            return ParquetFile(binary, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us", **options)
     return source
 
 
-def _batches(source: Any, file: DataFile, stack: ExitStack) -> Iterator[Any]:
+def _overflows_nanoseconds(binary: Any, source: Any) -> bool:
+    """Arrow reads an INT96 time as nanoseconds, which end in 2262. Databases write the year 9999 for "never"."""
+    if not (columns := [column.path for column in source.schema if column.physical_type == "INT96"]):
+        return False
+    from pyarrow import compute
+    from pyarrow.parquet import ParquetFile
+
+    batches = ParquetFile(binary, coerce_int96_timestamp_unit="ms").iter_batches(columns=columns, use_threads=False)
+    times = (leaf.cast("int64") for batch in batches for column in batch.columns for leaf in _leaves(column))
+    return any((compute.max(compute.abs(each)).as_py() or 0) >= 2**63 // 10**6 for each in times)
+
+
+def _leaves(column: Any) -> Iterator[Any]:
+    from pyarrow import types
+
+    if types.is_struct(column.type):
+        yield from (leaf for child in column.flatten() for leaf in _leaves(child))
+    else:
+        yield from _leaves(column.values) if types.is_nested(column.type) else [column]
+
+
+def batches_of(source: Any, file: DataFile, stack: ExitStack) -> Iterator[Any]:
     """Each takes little memory, however wide the rows are. A file that unpacks to too much is refused at once."""
     groups = [source.metadata.row_group(at) for at in range(source.num_row_groups)]
     sizes = [group.total_byte_size for group in groups]
@@ -55,9 +74,9 @@ def _batches(source: Any, file: DataFile, stack: ExitStack) -> Iterator[Any]:
         advice="save it without compression or dictionaries",
     )
     check(expanded=sum(sizes))
-    with _library(file):
+    with reading_parquet(file):
         strings = [column.path for column in source.schema if column.physical_type == "BYTE_ARRAY"]
-        coded = _open(file, stack, read_dictionary=strings)
+        coded = open_source(file, stack, read_dictionary=strings)
         for at, group in enumerate(groups):
             # A dictionary holds each value once, whatever the rows come to. A large column is mostly not in one.
             columns = (group.column(nth) for nth in range(group.num_columns))
@@ -82,15 +101,12 @@ def _batches(source: Any, file: DataFile, stack: ExitStack) -> Iterator[Any]:
 def _decoded_size(column: Any) -> int:
     from pyarrow import compute, types
 
-    if types.is_dictionary(column.type):
-        return compute.sum(compute.binary_length(column.dictionary).take(column.indices)).as_py() or 0
-    if types.is_struct(column.type):
-        return sum(map(_decoded_size, column.flatten()))
-    return _decoded_size(column.values) if types.is_nested(column.type) else 0
+    coded = (leaf for leaf in _leaves(column) if types.is_dictionary(leaf.type))
+    return sum(compute.sum(compute.binary_length(leaf.dictionary).take(leaf.indices)).as_py() or 0 for leaf in coded)
 
 
 @contextmanager
-def _library(file: DataFile) -> Iterator[None]:
+def reading_parquet(file: DataFile) -> Iterator[None]:
     from pyarrow import ArrowException
 
     try:
@@ -102,7 +118,7 @@ def _library(file: DataFile) -> Iterator[None]:
 
 
 def _rows(source: Any, batches: Iterator[Any], file: DataFile, stack: ExitStack) -> Iterator[Row]:
-    with stack, _library(file):
+    with stack, reading_parquet(file):
         total = source.metadata.num_rows
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             file.share_read = number / total
@@ -157,83 +173,3 @@ def _next_group(rows: Iterator[Sequence[Any]]) -> list[Sequence[Any]]:
         if len(group) >= _MOST_ROWS or size >= _MOST_BYTES:
             break
     return group
-
-
-class ParquetRewriter(Rewriter):
-    """A batch of rows at a time, under the same schema."""
-
-    name = "parquet"
-    can_print = False
-    drops_rows = True
-
-    def read(self) -> Iterator[Record]:
-        with ExitStack() as stack:
-            source = _open(self.file, stack)
-            names, number, total = source.schema_arrow.names, 0, source.metadata.num_rows
-            keys, wanted = self._text_columns(source.schema_arrow), self.positions(names, self.file.name)
-            self.note_columns(name for name in names if name not in keys)
-            with _library(self.file):
-                for batch in _batches(source, self.file, stack):
-                    size = 3 * batch.nbytes // max(len(batch), 1)  # in Arrow, in Python, and as text
-                    for index, values in enumerate(zip(*map(_values, batch.columns), strict=True)):
-                        row, number = dict(zip(names, values, strict=True)), number + 1
-                        self.file.share_read = number / total
-                        yield Record(
-                            f"{self.file.name}:{number}",
-                            {key: Cell(row[key] or "", _NULL if row[key] is None else None) for key in keys},
-                            (batch, index),
-                            rest=[str(value) for name, value in row.items() if name not in keys],
-                            fields={column: as_text(values[at]) for column, at in wanted.items()},
-                            id=as_text(row["id"]) if "id" in row and "id" not in keys else None,
-                            other_size=size,
-                        )
-
-    def _text_columns(self, schema: Any) -> list[str]:
-        name, reading = self.file.name, self.wanted.reading
-        if not (keys := find_texts(schema.names, reading, name)):
-            missing = next((each for each in reading.text_columns if each not in schema.names), "text")
-            raise InputError(
-                f"{name}: has no column '{missing}'. Name it with --text-column. {offer(missing, schema.names)}"
-            )
-        for key in keys:
-            if schema.names.count(key) > 1:
-                raise InputError(f"{name}: two columns are called '{key}'. Rename one of them.")
-            kind = schema.field(key).type
-            if str(kind.value_type if hasattr(kind, "index_type") else kind).removeprefix("large_") not in _STRINGS:
-                raise InputError(f"{name}: the column '{key}' holds {kind}, not text. Cast it to strings, or drop it.")
-        return keys
-
-    def as_given(self, record: Record) -> Any:
-        batch, index = record.own
-        return {
-            name: _values(column.slice(index, 1))[0]
-            for name, column in zip(batch.schema.names, batch.columns, strict=True)
-        }
-
-    def write(self, records: Iterable[Record], out: Path | None) -> None:
-        with ExitStack() as stack:
-            source = _open(self.file, stack)
-            schema, metadata = source.schema_arrow, source.metadata
-            packing = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "NONE"
-            import pyarrow
-            from pyarrow.parquet import ParquetWriter
-
-            writer = stack.enter_context(
-                ParquetWriter(str(out), schema, compression=packing.replace("UNCOMPRESSED", "NONE"))
-            )
-            for _, group in groupby(records, key=lambda record: id(record.own[0])):
-                own = list(group)
-                batch = own[0].own[0]
-                if len(own) < len(batch):
-                    batch = pyarrow.concat_batches([batch.slice(record.own[1], 1) for record in own])
-                columns = batch.columns
-                for key in own[0].cells:
-                    cells, at = (record.cells[key] for record in own), schema.names.index(key)
-                    texts = [None if stored == _NULL else text for text, stored in cells]
-                    columns[at] = pyarrow.array(texts, schema.field(at).type)
-                writer.write_batch(pyarrow.record_batch(columns, schema=schema))
-
-
-def _values(column: Any) -> list[Any]:
-    """Python's times are coarser than Arrow's, and would be refused."""
-    return (column.cast("string") if "[ns" in str(column.type) and not column.type.num_fields else column).to_pylist()

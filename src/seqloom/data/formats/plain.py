@@ -58,6 +58,8 @@ def text_record(place: str, content: str) -> Record:
 
 
 class _Plain(TextRewriter):
+    has_columns = False
+
     def written(self, records: Iterable[Record]) -> Iterator[str]:
         return (record.cells["text"].text + record.own for record in records)
 
@@ -65,7 +67,9 @@ class _Plain(TextRewriter):
 class TextFileRewriter(_Plain):
     def read(self) -> Iterator[Record]:
         refuse_columns(self.file.name, self.wanted)
-        yield text_record(self.file.name, self.file.whole())
+        record = text_record(self.file.name, self.file.whole())
+        record.rest = self.wanted.name_in_folder
+        yield record
 
 
 class LinesRewriter(_Plain):

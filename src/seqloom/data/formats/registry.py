@@ -7,7 +7,10 @@ from pathlib import Path
 
 from seqloom.data.corpus import Corpus
 from seqloom.data.example import Example
-from seqloom.data.formats import brat, conll, delimited, excel, folders, jsonl, label_studio, parquet, plain
+from seqloom.data.formats import brat, conll, delimited, documents, excel, folders, jsonl, label_studio, parquet, plain
+from seqloom.data.formats.excel_rewriting import ExcelRewriter
+from seqloom.data.formats.json_rewriting import JsonRewriter
+from seqloom.data.formats.parquet_rewriting import ParquetRewriter
 from seqloom.data.records.rewriting import Rewriter
 from seqloom.data.records.tables import Sheet, Table
 from seqloom.errors import InputError, offer
@@ -18,7 +21,8 @@ from seqloom.io.files import suffix_of
 class Format:
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[..., Iterator[Example] | Table]
+    read: Callable[..., Iterator[Example] | Table] | None = None
+    """None for one that can only be redacted."""
     tasks: tuple[str, ...] = ()
     """Those that it holds labels for, the usual one first."""
     other_names: tuple[str, ...] = ()
@@ -35,7 +39,7 @@ class Format:
 
 _BOTH, _CLASSES_FIRST = ("tag", "classify"), ("classify", "tag")
 _csv = partial(Format, write_table=delimited.write_delimited, rewriter=delimited.DelimitedRewriter, has_rows=True)
-_json = partial(Format, read=jsonl.read_json, tasks=_BOTH, rewriter=jsonl.JsonLinesRewriter)
+_json = partial(Format, read=jsonl.read_json, tasks=_BOTH, rewriter=JsonRewriter)
 
 # fmt: off
 FORMATS = (
@@ -49,9 +53,9 @@ FORMATS = (
     _csv("csv", (".csv",), delimited.open_delimited, _CLASSES_FIRST),
     _csv("tsv", (".tsv",), delimited.open_delimited, _BOTH, family="csv"),
     Format("excel", (".xlsx", ".xlsm", ".xls"), excel.open_excel, _CLASSES_FIRST, ("xlsx",),
-           write_table=excel.write_excel, rewriter=excel.ExcelRewriter, is_stream=False),
+           write_table=excel.write_excel, rewriter=ExcelRewriter, is_stream=False),
     Format("parquet", (".parquet", ".pq"), parquet.open_parquet, _BOTH,
-           write_table=parquet.write_parquet, rewriter=parquet.ParquetRewriter, is_stream=False, has_rows=True),
+           write_table=parquet.write_parquet, rewriter=ParquetRewriter, is_stream=False, has_rows=True),
     Format("brat", (".ann",), brat.read_brat, ("tag",), is_stream=False),
     Format("folders", (), lambda folder: folders.read_folders(folder, BY_SUFFIX), ("classify",), is_stream=False,
            has_rows=True),
@@ -59,10 +63,18 @@ FORMATS = (
     Format("lines", (), plain.read_text, family="text", rewriter=plain.LinesRewriter, has_rows=True),
     # Read, this is a text a line. Rewritten, the file is one document, so that a name goes from all of it.
     Format("text", (), plain.read_text, rewriter=plain.TextFileRewriter, has_rows=True),
+    Format("hl7", (".hl7", ".er7"), rewriter=documents.Hl7Rewriter),
+    Format("fhir", (), rewriter=documents.FhirRewriter),
+    Format("xml", (".xml", ".cda", ".ccd", ".ccda"), other_names=("cda",), rewriter=documents.XmlRewriter),
+    Format("docx", (".docx", ".docm", ".dotx"), rewriter=documents.DocxRewriter, is_stream=False),
+    Format("rtf", (".rtf",), rewriter=documents.RtfRewriter),
+    Format("html", (".html", ".htm", ".xhtml"), rewriter=documents.HtmlRewriter),
+    Format("pdf", (".pdf",), rewriter=documents.PdfRewriter),
 )
 # fmt: on
 BY_NAME = {name: format for format in FORMATS for name in (format.name, *format.other_names)}
-BY_SUFFIX: dict[str, Format] = {suffix: format for format in FORMATS for suffix in format.suffixes}
+BY_SUFFIX: dict[str, Format] = {suffix: format for format in FORMATS if format.read for suffix in format.suffixes}
+DOCUMENTS_BY_SUFFIX = {suffix: format for format in FORMATS if not format.read for suffix in format.suffixes}
 
 
 def named(name: str, flag: str = "--format") -> Format:

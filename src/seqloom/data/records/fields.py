@@ -28,6 +28,7 @@ LABEL_NAMES = (
 )
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
 _LIST = re.compile(rf'(?P<choices>\{{\s*"choices":\s*)?\[(?P<items>(?:[\s,]*+(?:{_ITEM}))*+)\s*\](?(choices)\s*\}})')
+_LIST_IN_A_PATH = re.compile(r"\[(?:\*|\d*)\]|\.(?:\*|\d+)(?=\.|$)")
 _SPANS = re.compile(r"\s*\[\s*[{\]]")
 
 
@@ -40,6 +41,11 @@ def find_field(names: Iterable[str], wanted: Sequence[str]) -> str | None:
     names = list(names)
     by_key = {fold(name): name for name in names}
     return next((name if name in names else by_key[fold(name)] for name in wanted if fold(name) in by_key), None)
+
+
+def plain_path(path: str) -> str:
+    """Keys parted by dots. A list is passed through, so $.visits[*].note and visits.0.note are visits.note."""
+    return _LIST_IN_A_PATH.sub("", fold(path).removeprefix("$")).lstrip(".")
 
 
 def find_texts(names: Sequence[str], reading: Reading, place: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Which row of a table is its header, and which columns hold the text and the label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from statistics import fmean
 
 from seqloom.data.records.fields import (
@@ -28,6 +28,8 @@ def find_header(top: list[Cells], origin: Origin, place: Callable[[int], str]) -
     """The row, below any title, that most surely names the columns."""
     if (wide := next((index for index, cells in enumerate(top) if len(cells) > MOST_COLUMNS), None)) is not None:
         top = top[:wide]  # a long text may hold that many commas, but no header does
+    if origin.rules is not None:
+        return _by_rules(top[:ROWS_ABOVE_HEADER], origin.rules)
     if positions := _positions(origin):
         return _by_position(top, *positions)
     found = []
@@ -41,6 +43,8 @@ def find_header(top: list[Cells], origin: Origin, place: Callable[[int], str]) -
 def infer_layout(sample: list[Cells], origin: Origin) -> Layout | None:
     """For a table with no header: one column of a few short values that repeat, and prose in all the others."""
     rows = [cells for cells in sample if len(cells) <= MOST_COLUMNS and filled(cells)]
+    if origin.rules is not None:
+        return None
     if origin.reading.text_columns or origin.reading.label_column or len({len(cells) for cells in rows}) != 1:
         return None
     columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
@@ -56,6 +60,8 @@ def infer_layout(sample: list[Cells], origin: Origin) -> Layout | None:
 
 
 def no_header(origin: Origin, place: str, first: str) -> InputError:
+    if origin.rules is not None:
+        return InputError(f"{place}: found no header that names a column of the policy. Give each column a rule.")
     reading, labelled = origin.reading, origin.task is not None
     wanted = [*(reading.text_columns or ["text"]), *[reading.label_column or "label"] * labelled]
     return InputError(
@@ -64,6 +70,18 @@ def no_header(origin: Origin, place: str, first: str) -> InputError:
         f"Name the columns with --text-column{' and --label-column' * labelled}, or give their numbers if there is "
         "no header. If this is not a table, name its --format."
     )
+
+
+def _by_rules(top: list[Cells], rules: Collection[str]) -> Layout | None:
+    """The row that names most of them. With none to go by, it is the first that is about as full as any."""
+    found, fullest = [], max(map(filled, top), default=0)
+    for index, cells in enumerate(top):
+        named = sum(fold(cell) in rules for cell in cells)
+        as_wide = sum(len(other) == len(cells) > 1 for other in top)
+        if named or (not rules and filled(cells) and (filled(cells) > fullest / 2 or not index)):
+            certainty = named, as_wide, filled(cells) > fullest / 2
+            found.append(Layout(index + 1, cells, len(cells), [], None, certainty=certainty))
+    return max(found, key=lambda layout: layout.certainty, default=None)
 
 
 def _positions(origin: Origin) -> tuple[list[int], int | None] | None:

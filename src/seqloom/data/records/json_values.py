@@ -27,6 +27,15 @@ def read_values(file: DataFile) -> Iterator[tuple[str, Any]]:
     return _spread_values(file)
 
 
+def is_spread(file: DataFile) -> bool:
+    """Whether the file is one value and not one a line. A first line that is merely broken has a row below it."""
+    first = file.first_line()
+    if first.startswith("[") or first.endswith(("{", "[")):
+        return True
+    bare = _NOT_JSON.sub("", first)
+    return bare.count("{") > bare.count("}") and "".join(file.top(2)[1:]).lstrip().startswith(('"', ",", "}"))
+
+
 def _line_values(file: DataFile) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(file.lines(), 1):
         if not line.isspace():
@@ -39,10 +48,14 @@ def _line_values(file: DataFile) -> Iterator[tuple[str, Any]]:
                 yield place, value
 
 
-def line_value(line: str, place: str) -> Any:
+def line_value(line: str, place: str, **options: Any) -> Any:
     try:
-        value = json.loads(line.removeprefix(BYTE_ORDER_MARK))  # files that were joined keep their marks
+        value = json.loads(line.removeprefix(BYTE_ORDER_MARK), **options)  # files that were joined keep their marks
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
+        if "\n" in line.strip() and isinstance(error, json.JSONDecodeError):
+            raise _invalid(f"{place}:{error.lineno}", error, "Mend it, or export it again.") from error
         raise _invalid(place, error, "Each line must hold one whole object.") from error
     if line.count("[") + line.count("{") > DEEPEST_JSON:
         _check_depth(value, place)

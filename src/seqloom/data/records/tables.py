@@ -58,7 +58,7 @@ class Layout:
     texts: list[int]
     label: int | None
     id: int | None = None
-    certainty: tuple[bool, ...] = ()
+    certainty: tuple[int, ...] = ()
     """Ranks the rows that might be the header. A title such as "Review, May" has a usual name in it too."""
 
     @property

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from seqloom.data.records.draft import SCANNED, Form
 from seqloom.errors import InputError
 from seqloom.redact.detect.layout import Layout
-from seqloom.redact.detect.overlaps import resolve_overlaps
+from seqloom.redact.detect.overlaps import kind_of_region, resolve_overlaps
 from seqloom.redact.detect.patterns import find_by_form
 from seqloom.redact.detect.patterns.ages import old_ages_of
 from seqloom.redact.detect.patterns.values import clinical_values
@@ -17,11 +18,13 @@ from seqloom.redact.detect.rejoining import across_wraps, under_headings
 from seqloom.redact.detect.repeats import REPEATED, Repeats
 from seqloom.redact.detect.tagger import Detected, TaggerDetector
 from seqloom.redact.folding import HAN, fold, key_of
-from seqloom.redact.kinds import FORM, GIVEN, PLACES, REPEAT, SURE, Finding
+from seqloom.redact.kinds import FORM, GIVEN, PATTERN, PLACES, REPEAT, SURE, Finding
 from seqloom.redact.policy import Policy
 from seqloom.runtime.engines.base import Engine
 
 _DIGIT = re.compile(r"\d")
+_MAY_HOLD_A_PATTERN = re.compile(r"\d\D{0,2}\d\D{0,2}\d\D{0,2}\d|@|\b(?:Dr|Mrs?|Ms)\b")
+_IN_TERMS = ("PERSON", "DATE", "EMAIL", "PHONE", "NATIONAL_ID", "RECORD", "HEALTH_PLAN", "ACCOUNT")
 _WHOLE_NAME = re.compile(rf"\w\w[.,]? \w|[{HAN}]{{2}}")
 
 
@@ -31,6 +34,12 @@ class Note:
     known: Sequence[tuple[str, str]] = field(default_factory=list)
     """Values that are sure to be identifiers, each with its kind."""
     patient: str | None = None
+    form: Form = Form.TEXT
+    kind: str = ""
+    operator: str = ""
+    """These two are for a form that is an identifier as a whole. The operator is a column's own, if it has one."""
+    decided: list[Finding] | None = None
+    """What a reviewer said goes, in place of what is found."""
 
 
 Document = Sequence[Note]
@@ -54,34 +63,65 @@ class Finder:
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[list[Finding]]]:
         """For each note of each document, the spans to replace."""
-        layouts = [Layout(note.text) for notes in documents for note in notes]
-        owners = [str(at) for at, notes in enumerate(documents) for _ in notes]
-        each_note = zip(layouts, *(tagger(layouts, owners, threshold) for tagger in self._taggers), strict=True)
-        return [self._in_document(notes, [next(each_note) for _ in notes]) for notes in documents]
+        layouts = [[Layout(note.text) if note.form in SCANNED else None for note in notes] for notes in documents]
+        texts = [
+            (layout, str(at))
+            for at, (notes, own) in enumerate(zip(documents, layouts, strict=True))
+            for note, layout in zip(notes, own, strict=True)
+            if layout and note.form is Form.TEXT
+        ]
+        free, owners = [layout for layout, _ in texts], [owner for _, owner in texts]
+        tagged = zip(free, *(tagger(free, owners, threshold) for tagger in self._taggers), strict=True)
+        return [
+            self._in_document(notes, own, [next(tagged)[1:] if note.form is Form.TEXT else () for note in notes])
+            for notes, own in zip(documents, layouts, strict=True)
+        ]
 
-    def _in_document(self, notes: Document, detected: list[tuple[Any, ...]]) -> list[list[Finding]]:
-        repeats, firsts = Repeats(), []
-        for note in notes:
+    def _in_document(
+        self, notes: Document, layouts: list[Layout | None], tagged: list[tuple[Any, ...]]
+    ) -> list[list[Finding]]:
+        repeats, firsts = Repeats(), list[list[Finding]]()
+        for note in notes if any(layouts) else ():
             for value, kind in note.known:
                 repeats.add(Layout(value).text, kind, GIVEN)
-        for layout, *by_tagger in detected:
-            firsts.append(self._in_note(layout, by_tagger))
+        for note, layout, by_tagger in zip(notes, layouts, tagged, strict=True):
+            if layout is None:
+                firsts.append(self._as_a_whole(note))
+                continue
+            if note.decided is None:
+                firsts.append(self._in_note(note.form, layout, by_tagger))
+            else:
+                firsts.append([each.at(layout.as_tidied(each.start, each.end)) for each in note.decided])
             for start, end, kind, _, score in firsts[-1]:
                 if kind in REPEATED and score >= SURE and not self._policy.keeps(kind):
                     repeats.add(layout.text[start:end], kind, REPEAT, score)
         resolved = []
-        for (layout, *by_tagger), found in zip(detected, firsts, strict=True):
-            hints = set().union(*(own.hints for own in by_tagger)) if by_tagger else None
-            found += self._not_allowed(layout.text, list(repeats.find(layout.text, hints)))
+        for note, layout, by_tagger, found in zip(notes, layouts, tagged, firsts, strict=True):
+            if layout is None or note.decided is not None:
+                resolved.append(found if note.decided is None else note.decided)
+                continue
+            hints = set().union(*(own.hints for own in by_tagger)) if by_tagger or note.form is not Form.TEXT else None
+            repeated = repeats.find_whole(layout.text) if note.form is Form.TERM else repeats.find(layout.text, hints)
+            found += self._not_allowed(layout.text, list(repeated))
             found += self._not_allowed(layout.text, old_ages_of(layout.text, found))
-            spans = resolve_overlaps(layout.text, found, self._policy)
+            spans = resolve_overlaps(layout.text, found, self._policy) if found else []
             resolved.append([each.at(layout.as_written(each.start, each.end)) for each in spans])
         return resolved
 
-    def _in_note(self, layout: Layout, by_tagger: list[Detected]) -> list[Finding]:
-        text, by_form = layout.text, find_by_form(layout.text)
-        found = [*by_form, *across_wraps(layout, by_form), *under_headings(layout)]
-        found += (part for own in by_tagger for each in own.findings for part in _one_to_a_line(layout, each))
+    def _as_a_whole(self, note: Note) -> list[Finding]:
+        kind = kind_of_region(note.text) if note.kind in ("STATE", "COUNTRY") else note.kind
+        stays = (note.operator or self._policy.operator(kind)) == "keep" or not note.text.strip()
+        return [] if stays else [Finding(0, len(note.text), kind, GIVEN)]
+
+    def _in_note(self, form: Form, layout: Layout, by_tagger: Sequence[Detected]) -> list[Finding]:
+        text, found = layout.text, []
+        if form is Form.TEXT:
+            by_form = find_by_form(text)
+            found = [*by_form, *across_wraps(layout, by_form), *under_headings(layout)]
+            found += (part for own in by_tagger for each in own.findings for part in _one_to_a_line(layout, each))
+        elif form is Form.TERM and _MAY_HOLD_A_PATTERN.search(text):
+            sure = (each for each in find_by_form(text) if each.score >= SURE and each.kind in _IN_TERMS)
+            found = [each for each in sure if each.source == PATTERN or each.kind in ("EMAIL", "NATIONAL_ID")]
         found = self._not_allowed(text, _not_clinical(text, found)) + list(self._given(layout))
         return [each for each in found if each.start < each.end]
 

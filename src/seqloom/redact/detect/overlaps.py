@@ -32,6 +32,12 @@ def refined(kind: str, text: str, start: int, end: int) -> str:
     return "OLD_AGE" if kind == "AGE" and is_old(text[start:end]) else kind
 
 
+def kind_of_region(value: str) -> str:
+    """Of what a record calls a state or a country, which may be a town in the wrong field."""
+    is_a_code = re.fullmatch(r"[A-Z]{2,3}|[A-Z]{2}-[A-Z]{2}", value := value.strip())
+    return "STATE" if is_a_code or _is_a_state(value) else refined("GPE", value, 0, len(value))
+
+
 def _is_a_state(name: str) -> bool:
     return key_of(name) in keys("states") or (
         (name.upper() in words("state-codes") and name.lower() not in words("function-words"))
@@ -49,7 +55,7 @@ def resolve_overlaps(text: str, findings: list[Finding], policy: Policy) -> list
         after = {each.start: each.end for each in sorted(places)}
         before = {each.end: each.start for each in sorted(places, reverse=True)}
         removed = [_whole_address(text, each, before, after) if each.kind == "ADDRESS" else each for each in removed]
-    return [as_replaced(text, each, policy) for each in _merged(removed)]
+    return [as_replaced(text, each, policy) for each in merged(removed)]
 
 
 def as_replaced(text: str, finding: Finding, policy: Policy) -> Finding:
@@ -88,7 +94,7 @@ def _next_part(text: str, end: int, after: dict[int, int]) -> int:
     return beyond + len(name) if name else end
 
 
-def _merged(findings: Iterable[Finding]) -> list[Finding]:
+def merged(findings: Iterable[Finding]) -> list[Finding]:
     groups: list[list[Finding]] = []
     ends: list[int] = []
     for finding in sorted(findings):

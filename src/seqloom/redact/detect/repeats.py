@@ -15,6 +15,7 @@ _SUBJECT_OF = re.compile(
     r"feels|lives|called|asks|asked|wants|understands)\b"
 )
 _INSIDE_A_SENTENCE = re.compile(r"[a-z],? ")
+_IS_TELLING = re.compile(rf"[^\W\d]{{2}}[\W_]+[^\W\d]{{2}}|\d{{5}}|\d{{3}}\W\d{{4}}|[^\W\d]\W?\d{{3}}|[{HAN}]{{3}}")
 _PARTICLES_OR_NAMES = ("le", "do", "la", "di", "da", "du", "al", "van", "bin")
 _BETWEEN_NAMES = (" ", ",", ", ", "-", "^", "_")
 _NAME_PART = re.compile(rf"[^\W\d_{HAN}]+|[{HAN}○◯●*]+")
@@ -48,6 +49,13 @@ class Repeats:
         for start, end, sought in found:
             is_a_name = start in in_full_names or (hints is not None and start in hints)
             if is_a_name or _is_the_same(text, start, end, sought, is_tagged=hints is not None):
+                yield Finding(start, end, sought.kind, sought.source, sought.score)
+
+    def find_whole(self, text: str) -> Iterator[Finding]:
+        """For the name of a code, where White is a race and Parkinson a disease, whoever the patient is."""
+        for start, end, sought in self._phrases.find(text):
+            is_telling = sought.kind != "GPE" and _IS_TELLING.search(text, start, end)
+            if is_telling and _is_the_same(text, start, end, sought, is_tagged=True):
                 yield Finding(start, end, sought.kind, sought.source, sought.score)
 
 
@@ -85,6 +93,8 @@ def _is_the_same(text: str, start: int, end: int, sought: _Sought, *, is_tagged:
         return len(found) > 2 or sought.source == GIVEN or not is_tagged
     if any(map(str.isdigit, found)):
         return True
+    if sought.kind == "ID" and "-" in sought.written:  # the id blood-pressure is not those two words
+        return " " not in found
     if not found.isalpha():
         return not (sought.written.isalpha() and len(sought.written) < 6)
     is_function_word = found.lower() in words("function-words")

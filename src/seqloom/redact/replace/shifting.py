@@ -51,6 +51,7 @@ class WrittenDate:
             self.year = date_forms.calendar_year(found["year"], fields.get("era"))
         elif fields.get("short_year"):
             self.year = 2000 + int(found["short_year"])
+        self.has_century = bool(fields.get("year"))
         self.is_day_first: bool | None = None
         """What its numbers prove, if they could be written in either order."""
         if fields.get("either_order") and max(int(found["month"]), int(found["day"])) > 12:

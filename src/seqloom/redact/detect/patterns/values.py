@@ -83,8 +83,8 @@ def clinical_values(text: str) -> Iterator[tuple[int, int]]:
         if found := after.match(text, name.start()):
             # With the name, since "SNOMED CT 44054006" has the form of a town, a state and a postcode.
             yield found.span()
-        elif found := before(text, name.end()):
-            yield found.span("value")
+        elif earlier := before(text, name.end()):
+            yield earlier.span("value")
     if _VARIANT_SIGN.search(lower):
         yield from (found.span() for found in _VARIANT.finditer(text))
     yield from (found.span() for found in _MONEY.finditer(text))

@@ -1,0 +1,1 @@
+"""Office documents and markup. Each parser tells a `Draft` where the text lies."""
