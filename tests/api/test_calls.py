@@ -22,6 +22,8 @@ CALLS = {
     "info": [seqloom.load],
     "redact": [seqloom.Redactor, seqloom.Redactor.redact_file],
     "audit": [seqloom.Redactor, seqloom.Redactor.audit],
+    "policy": [seqloom.Redactor.draft_policy],
+    "review": [seqloom.Redactor, seqloom.Redactor.review],
     "serve": [seqloom.serve, seqloom.Redactor],
     "vectors": [seqloom.learn_vectors],
 }

@@ -1,4 +1,4 @@
-"""What every row of the registry must do. A new format is covered once it has a sample here."""
+"""What every format that can be read must do. A new format is covered once it has a sample here."""
 
 import json
 from pathlib import Path
@@ -67,7 +67,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@each(bool)
+@each(lambda format: format.read)
 def test_it_is_read_under_each_of_its_names_and_suffixes(format):
     for name in (format.name, format.name.upper(), *format.other_names):
         assert texts(sample(format, "data"), format=name) == TEXTS
@@ -86,7 +86,7 @@ def test_what_is_written_is_read_back(format):
     assert seqloom.check("classify" if format.write_table else "tag", path).to_dict()["labels"]
 
 
-@each(lambda format: format.rewriter)
+@each(lambda format: format.read and format.rewriter)
 def test_it_is_redacted_in_place_and_restored(format):
     redactor = seqloom.Redactor(builtin=False, key=(key := "a key that is long enough"))
     for name in (format.name, *format.other_names):
@@ -97,7 +97,7 @@ def test_it_is_redacted_in_place_and_restored(format):
         assert not format.is_stream or Path("back").read_bytes() == Path("data").read_bytes()
 
 
-@each(lambda format: format.suffixes)
+@each(lambda format: format.read and format.suffixes)
 def test_in_a_folder_it_is_never_taken_for_one_text(format):
     redactor = seqloom.Redactor(builtin=False)
     for number, suffix in enumerate(format.suffixes * (format.name != "brat")):
@@ -106,8 +106,12 @@ def test_in_a_folder_it_is_never_taken_for_one_text(format):
             redactor.redact_file(path.parent, out=f"out{number}")
             assert texts(f"out{number}/data{suffix}") == ["Ada rang [PHONE_1]", TEXTS[1]]
         Path(path.parent, "note.txt").write_text("A note.")
-        with pytest.raises(seqloom.InputError, match="each file is one text, and this is not"):
-            redactor.redact_file(path.parent, out="mixed")
+        if format.rewriter:
+            redactor.redact_file(path.parent, out=f"mixed{number}")
+            assert texts(f"mixed{number}/data{suffix}") == ["Ada rang [PHONE_1]", TEXTS[1]]
+        else:
+            with pytest.raises(seqloom.InputError, match="this is no plain text"):
+                redactor.redact_file(path.parent, out="mixed")
 
 
 @pytest.mark.parametrize(("name", "out"), [("csv", "z.tsv"), ("tsv", "z.csv"), ("jsonl", "z.csv"), ("excel", "z.txt")])

@@ -149,11 +149,11 @@ def test_progress_goes_to_a_log_as_lines(command, commands, monkeypatch):
 @pytest.mark.parametrize("job", ["predict", "redact"])
 def test_a_folders_bad_files_are_rejected(command, commands, job):
     Path("in").mkdir()
-    for name, content in {"a.txt": b"Call 0912345678.", "b.txt": b"caf\xe9", "c.csv": b"text\na"}.items():
+    for name, content in {"a.txt": b"Call 0912345678.", "b.txt": b"caf\xe9", "c.conll": b"a O"}.items():
         Path("in", name).write_bytes(content)
     out = "out.jsonl" if job == "predict" else "out"
     assert command(*commands[job], "in", "--out", out, "--rejects=bad.jsonl")[0] == 0
-    assert [json.loads(line)["row"] for line in Path("bad.jsonl").read_text().splitlines()] == ["b.txt", "c.csv"]
+    assert [json.loads(line)["row"] for line in Path("bad.jsonl").read_text().splitlines()] == ["b.txt", "c.conll"]
     assert len(Path(out).read_text().splitlines() if job == "predict" else list(Path(out).iterdir())) == 1
 
 
@@ -163,7 +163,7 @@ def test_a_large_other_column_makes_smaller_chunks(command, commands, monkeypatc
     rows = pandas.DataFrame({"text": ["we saw Ada"] * 40, "scan": [os.urandom(5000).hex() for _ in range(40)]})
     rows.to_parquet(name) if name.endswith("parquet") else rows.to_csv(name, index=False)
     sizes = []
-    monkeypatch.setattr(f"seqloom.jobs.{job}ing.HELD_BYTES", 100_000)
+    monkeypatch.setattr(f"seqloom.jobs.{'answers' if job == 'redact' else 'predicting'}.HELD_BYTES", 100_000)
     monkeypatch.setattr("seqloom.jobs.job.Meter.show", lambda _, done, share: sizes.append(done))
     assert command(*commands[job], name, "--out", out := name.replace("in", "out"))[0] == 0
     assert (sizes[0] <= 11, sizes[-1]) == (True, 40)

@@ -129,7 +129,7 @@ def test_only_files_can_be_resumed(command, commands):
 
 
 def test_a_folder_goes_on_once_its_bad_file_is_mended(command, commands, chunks, monkeypatch):
-    monkeypatch.setattr("seqloom.jobs.redacting._BATCH_RECORDS", 2)
+    monkeypatch.setattr("seqloom.jobs.answers._BATCH_RECORDS", 2)
     Path("in").mkdir()
     for number in range(9):
         Path(f"in/{number}.txt").write_text(f"Call 091234567{number}.")

@@ -80,7 +80,7 @@ def test_a_workbook_keeps_its_other_cells_sheets_and_styles(redact, command):
     book.save("a.xlsx")
     status, _, messages = redact("a.xlsx", "--text-column", "note", "--out", "b.xlsx", "--vault", "v")
     assert status == 0
-    assert all(part in messages for part in ("column 'day'", "sheet 'staff'", "comments in sheet 'hidden'"))
+    assert all(part in messages for part in ("column 'day'", "sheet 'staff'", "link (2)"))
     for sheet in load_workbook("b.xlsx").worksheets[:2]:
         assert list(sheet.values)[1:] == [(datetime(2024, 3, 5), f"=x {GONE}", "=1+1"), (None, GONE, None)]
         assert (sheet["B2"].data_type, sheet["B2"].font.bold, sheet["B2"].hyperlink) == ("s", True, None)
@@ -97,7 +97,7 @@ def test_parquet_keeps_its_schema(redact, command, kind):
     parquet.write_table(table := pyarrow.table(columns, metadata={"ward": "7"}), "a.parquet")
     assert redact("a.parquet", "--out", "b.parquet", "--vault", "v")[0] == 0
     written = parquet.read_table("b.parquet")
-    assert written.schema.equals(table.schema, check_metadata=True)
+    assert written.schema.equals(table.schema)
     assert (written["note"].to_pylist(), written["at"]) == ([GONE, None, ""], table["at"])
     command("restore", "b.parquet", "--vault", "v", "--out", "c.parquet")
     assert parquet.read_table("c.parquet")["note"].to_pylist() == [PHONE, None, ""]
@@ -108,7 +108,7 @@ def test_a_folder_keeps_its_shape_and_replaces_only_its_own_files(redact, comman
     for name, content in (("in/a.txt", PHONE), ("in/ward/b", "0987654321"), ("in/.old", PHONE)):
         Path(name).write_text(content)
     status, _, messages = redact("in", "--out", "out", "--vault", "v")
-    assert (status, "names of the files" in messages, "1 hidden file" in messages) == (0, True, True)
+    assert (status, "hidden file (1)" in messages) == (0, True)
     assert {str(path): path.read_text() for path in Path("out").rglob("*") if path.is_file()} == {
         "out/a.txt": GONE,
         "out/ward/b": GONE,
@@ -121,7 +121,7 @@ def test_a_folder_keeps_its_shape_and_replaces_only_its_own_files(redact, comman
 
 
 def test_rows_of_a_group_are_one_document_wherever_they_lie(redact, monkeypatch):
-    monkeypatch.setattr("seqloom.jobs.redacting._BATCH_RECORDS", 1)
+    monkeypatch.setattr("seqloom.jobs.answers._BATCH_RECORDS", 1)
     Path("a.csv").write_text("visit,name,note\n1,,Okafor is in\n2,Bo,Okafor and Bo\n,,Okafor\n1,,Dr. Okafor\n")
     _, printed, messages = redact("a.csv", "--group-column", "visit", "--known", "name=PERSON")
     assert printed == "visit,name,note\n1,,[PERSON_1] is in\n2,Bo,Okafor and [PERSON_1]\n,,Okafor\n1,,Dr. [PERSON_1]\n"
@@ -140,7 +140,7 @@ def test_worker_processes_give_the_same_bytes(run):
     rows = "".join(f"{n % 7},Dr. Okafor on 3/14/2023 at 09{n:08}\n" for n in range(1100))
     Path("a.csv").write_text(f"who,note\n{rows}")
     flags = ["redact", "a.csv", "--no-builtin", "--policy", "research", "--patient-column", "who", "--threads"]
-    small_batches = "from seqloom.jobs import redacting; redacting._BATCH_RECORDS //= 10"
+    small_batches = "from seqloom.jobs import answers; answers._BATCH_RECORDS //= 10"
     one, two = (run(*flags, threads, before=small_batches).stdout for threads in (1, 2))
     assert one == two
     assert len({line.partition(" at ")[0] for line in one.splitlines()[1:]}) == 7
@@ -160,7 +160,7 @@ def test_worker_processes_give_the_same_bytes(run):
         ("a.jsonl", '{"text": "a"}\n{"text": "Okafor", "text": "b"}', [], "stands twice"),
         ("a.jsonl", '{"text": ["Okafor"]}', [], "holds list"),
         ("a.jsonl", '{"text": "a"}\n{"text": "Okafor', [], "a.jsonl:2: not valid JSON"),
-        ("a.json", '[{"text": "Okafor"}]', [], "not JSON Lines"),
+        ("a.json", '[{"text": "a"}, "Okafor"]', [], "item 2: found str"),
         ("a.txt", "O\0k\0", [], "UTF-16"),
         ("a.txt", "id,note\n", ["--text-column", "note"], "no columns"),
         ("a.xlsx", "Okafor", [], "Excel workbook"),

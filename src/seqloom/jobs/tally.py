@@ -88,7 +88,7 @@ class Tally:
             )
         if self.dropped:
             listed = "; ".join(f"{what} ({count:,})" for what, count in self.dropped.most_common())
-            yield f"Left out, since these cannot be scanned: {listed}."
+            yield f"Left out unread: {listed}."
         if self.emptied:
             listed = ", ".join(f"{count:,} in '{column}'" for column, count in self.emptied.most_common())
             yield f"Some values were left empty, since they could not be read or showed an age over 89: {listed}."

@@ -86,6 +86,7 @@ class _Document:
     def _typed_attributes(self, element: Element, name: str, type: str, column: str, *, in_time: bool) -> set[str]:
         """Returns those that it has dealt with."""
         draft, value = self._draft, element.get("value", "").strip()
+        draft.known.add_code(element.get("code", "") * ("codeSystem" in element.attrib))
         if name in ("templateId", "typeId"):
             return {"root", "extension"}
         if "root" in element.attrib or name in ("id", "setId") or type == "II":

@@ -175,6 +175,7 @@ class _Walk:
                 draft.add(Form.TERM, text["display"], put["display"], column)
                 return ("display",)
         elif type == "Coding" and "code" in text:
+            draft.known.add_code(text["code"] * ("system" in text))
             return ("code",) if is_standard(text.get("system", "")) else ()
         elif type == "Coding" and "display" in text:
             draft.text(text["display"], put["display"], column)

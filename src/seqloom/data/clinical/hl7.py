@@ -205,7 +205,7 @@ class _Message:
         elif spec.type in _TEXTS or re.search(r"\s", text):
             self._draft.passage(self._leaf(holder, at), self._column)
         else:
-            self._draft.passage(self._leaf(holder, at), self._column, Form.TERM)
+            self._draft.passage(self._leaf(holder, at), self._column, Form.CODE if text.isalpha() else Form.TERM)
 
     def _coded(self, value: Value, holder: list[str] | None = None) -> None:
         """With a `holder`, its parts are the subcomponents there."""

@@ -11,7 +11,7 @@ from seqloom.io.limits import LONGEST_RECORD, too_long
 
 HEADERS = ("MSH", "FHS", "BHS")
 _FRAMING = "\x0b\x1c\ufeff \t\r\n"
-_HEADER = re.compile(rf"[{_FRAMING}]*(?:MSH|FHS|BHS)([^\w\s])([^\w\s]{{2,5}}?)\1")
+_HEADER = re.compile(rf"[{_FRAMING}]*(?:MSH|FHS|BHS)([^\w\s])([^\w\s]{{2,5}}?)(?:\1|[\r\n]|$)")
 _TRAILER = re.compile(r"[BF]TS[^\w\s]")
 # Files that were joined may lack a line end between them.
 _BEFORE_A_HEADER = re.compile(r"(?<=[^\x0b\ufeff])(?=[\x0b\ufeff]?MSH\|\^~\\&)")

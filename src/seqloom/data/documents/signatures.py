@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 _SIGNATURES = {
-    "hl7": rb"[\s\x0b]*(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}\1",
+    "hl7": rb"[\s\x0b]*(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}(?:\1|[\r\n])",
     "pdf": rb"\s*%PDF-\d",
     "rtf": rb"\s*\{\\rtf",
     "html": rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html)[\s>]",

@@ -85,6 +85,9 @@ class ParquetRewriter(Rewriter):
             return new.with_metadata({"pandas": json.dumps(described)}) if new.types == schema.types else new
         return new
 
+    def lossy_copies(self, out: Path) -> list[tuple[Path, Path]]:
+        return [(self.file.path, out)] if self.dropped.total() else super().lossy_copies(out)
+
     def as_given(self, record: Record) -> Any:
         batch, index = record.own
         return {

@@ -16,6 +16,8 @@ _CUES = {
     "DEVICE": "device|equipment|serial",
     "RECORD": r"patient|\bMR\b",
 }
+CLINICAL_CODE = "code"
+"""In place of a kind."""
 YEARS = re.compile(r"(?i)a|y|yrs?|years?(?: old)?|[歲岁]")
 """The units that an age is given in."""
 
@@ -43,6 +45,11 @@ class KnownValues:
         self._pairs[value, kind] = None
         if kind == "PHONE" and len(digits := re.sub(r"\D", "", value)) > 7:
             self.update((digits[-length:], kind) for length in (10, 7))
+
+    def add_code(self, code: str) -> None:
+        """Where the record's narrative repeats it, it is no identifier, however much it looks like one."""
+        if len(code) > 4 and any(map(str.isdigit, code)):
+            self._pairs[code, CLINICAL_CODE] = None
 
     def add_name(self, given: Iterable[str], family: Iterable[str]) -> None:
         first, last = ([part.strip() for part in parts if part.strip()] for parts in (given, family))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seqloom.data.records.draft import SCANNED, Form
+from seqloom.data.records.known import CLINICAL_CODE
 from seqloom.errors import InputError
 from seqloom.redact.detect.layout import Layout
 from seqloom.redact.detect.overlaps import kind_of_region, resolve_overlaps
@@ -18,13 +19,14 @@ from seqloom.redact.detect.rejoining import across_wraps, under_headings
 from seqloom.redact.detect.repeats import REPEATED, Repeats
 from seqloom.redact.detect.tagger import Detected, TaggerDetector
 from seqloom.redact.folding import HAN, fold, key_of
-from seqloom.redact.kinds import FORM, GIVEN, PATTERN, PLACES, REPEAT, SURE, Finding
+from seqloom.redact.kinds import FORM, GIVEN, NUMBERS, PATTERN, PLACES, REPEAT, SURE, Finding
 from seqloom.redact.policy import Policy
 from seqloom.runtime.engines.base import Engine
 
 _DIGIT = re.compile(r"\d")
 _MAY_HOLD_A_PATTERN = re.compile(r"\d\D{0,2}\d\D{0,2}\d\D{0,2}\d|@|\b(?:Dr|Mrs?|Ms)\b")
 _IN_TERMS = ("PERSON", "DATE", "EMAIL", "PHONE", "NATIONAL_ID", "RECORD", "HEALTH_PLAN", "ACCOUNT")
+_CODE_LIKE = (*NUMBERS, "ADDRESS")
 _WHOLE_NAME = re.compile(rf"\w\w[.,]? \w|[{HAN}]{{2}}")
 
 
@@ -81,15 +83,17 @@ class Finder:
         self, notes: Document, layouts: list[Layout | None], tagged: list[tuple[Any, ...]]
     ) -> list[list[Finding]]:
         repeats, firsts = Repeats(), list[list[Finding]]()
-        for note in notes if any(layouts) else ():
-            for value, kind in note.known:
+        known = [pair for note in notes for pair in note.known] if any(layouts) else []
+        codes = [fold(value) for value, kind in known if kind == CLINICAL_CODE]
+        for value, kind in known:
+            if kind != CLINICAL_CODE:
                 repeats.add(Layout(value).text, kind, GIVEN)
         for note, layout, by_tagger in zip(notes, layouts, tagged, strict=True):
             if layout is None:
                 firsts.append(self._as_a_whole(note))
                 continue
             if note.decided is None:
-                firsts.append(self._in_note(note.form, layout, by_tagger))
+                firsts.append(_not_codes(layout.text, self._in_note(note.form, layout, by_tagger), codes))
             else:
                 firsts.append([each.at(layout.as_tidied(each.start, each.end)) for each in note.decided])
             for start, end, kind, _, score in firsts[-1]:
@@ -152,6 +156,18 @@ def _one_to_a_line(layout: Layout, finding: Finding) -> Iterator[Finding]:
             yield finding.at((start, line_end))
             start = line_end + layout.text.startswith(" ", line_end)
     yield finding.at((start, end))
+
+
+def _not_codes(text: str, findings: list[Finding], codes: list[str]) -> list[Finding]:
+    def is_a_code(start: int, end: int) -> bool:
+        value = text[start:end]
+        return any(value in code and code in text[max(end - len(code), 0) : start + len(code)] for code in codes)
+
+    return [
+        each
+        for each in findings
+        if not (codes and each.source != GIVEN and each.kind in _CODE_LIKE and is_a_code(*each[:2]))
+    ]
 
 
 def _not_clinical(text: str, findings: list[Finding]) -> list[Finding]:

@@ -1,0 +1,1 @@
+"""Hospital records and office documents, checked by parsers other than seqloom's."""
