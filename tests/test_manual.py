@@ -16,6 +16,7 @@ import pytest
 import seqloom
 from tests import samples
 from tests.distillation.conftest import cache, hub_encoder, hub_tagger  # noqa: F401
+from tests.records.test_hl7 import message
 from tests.service.conftest import serving
 
 ROOT = Path(__file__).parents[1]
@@ -24,7 +25,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SETTING_UP = re.compile(r"make |(\S*python -m )?(pip|venv) ")
 TINY = 'vectors = "none"\nencoder = "bag"\nwidth = 16\nepochs = 1\nbatch_tokens = 100\nlearning_rate = 0.02\n'
 # These train nothing and read only what ships, so they print just what the page shows.
-EXACT = re.compile(r"seqloom (redact|restore|audit|predict builtin:ner|check \w+ examples/)|cat |head ")
+EXACT = re.compile(
+    r"seqloom (redact|restore|audit|policy|review|predict builtin:ner|check \w+ examples/)|cat |head |tail "
+)
 
 
 def steps_in(page):
@@ -68,6 +71,8 @@ def workplace(tmp_path, monkeypatch, tagger, classifier):
     sheet = [["text", "subject", "body", "label"], *([*[row["text"]] * 3, row["label"]] for row in classes)]
     for name in ("new.xlsx", "tickets.xlsx"):
         samples.write_workbook(Path(name), first=sheet)
+    Path("export").mkdir()
+    Path("export/a.hl7").write_text(message())
     Path("export.json").write_text(json.dumps(entities))
     Path("ours.toml").write_text("threshold = 0.2")
     Path("tiny.toml").write_text(TINY)
@@ -119,9 +124,9 @@ def test_the_blocks_run(page, workplace, command, run, hub_tagger, hub_encoder, 
             assert command(*shrunk(words[: words.index("--ray")]))[0] == 0
             assert samples.folder_bytes(out) == on_ray
         elif program == "seqloom":
-            status, output, message = command(*shrunk(words))
-            assert status == 0, f"{line}\n{message}"
-            printed = output + message
+            status, output, said = command(*shrunk(words))
+            assert status == 0, f"{line}\n{said}"
+            printed = output + said
         elif program == "torchrun":
             at = words.index("train")
             launcher = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1", *words[:at]]

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from tests import samples
+from tests.records.test_fhir import PATIENT, RESULT
 
 # The worker that is given the marked text dies the first time, having noted what Ray has open.
 PROGRAM = """
@@ -45,6 +46,7 @@ main()
 def test_ray_gives_the_same_pseudonyms_though_a_worker_is_killed(command, commands, models):
     for number, name in enumerate(["in/a.parquet", "in/b.jsonl", "in/c.csv"]):
         samples.write_notes(name, 1100, first=1100 * number)
+    Path("in/d.ndjson").write_text(f"{json.dumps(PATIENT)}\n{json.dumps(RESULT)}\n")
     Path("policy.toml").write_text('default = "pseudonym"')
     words = [*commands["redact"], "in", "--policy=policy.toml", "--model", models / "tagger"]
     assert command(*words, "--out=alone")[0] == 0

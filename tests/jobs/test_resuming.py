@@ -8,6 +8,7 @@ import pytest
 
 from seqloom.jobs.job import Job
 from tests import samples
+from tests.records.test_hl7 import message
 
 ROWS = 3500
 # The process dies as under `kill -9`, with no clean-up, once this many chunks have been answered.
@@ -65,6 +66,15 @@ def test_a_stopped_job_computes_nothing_twice_and_gives_the_same_bytes(command, 
     assert {path.name for path in Path().iterdir()} == {given, "whole", out, f"{out}.manifest.json"}
     ours, theirs = (json.loads(Path(folder, f"{out}.manifest.json").read_text()) for folder in (".", "whole"))
     assert ours["counts"] == theirs["counts"] == {"rows": ROWS, "texts": ROWS, "rejected": 0}
+
+
+def test_records_get_the_same_ids_in_a_job_that_was_stopped(command, commands, chunks, monkeypatch):
+    monkeypatch.setattr("seqloom.jobs.answers._BATCH_RECORDS", 2)
+    Path("a.hl7").write_text("".join(message().replace("88412907", f"7000{number % 5}") for number in range(8)))
+    assert command(*commands["redact"], "a.hl7", "--out=whole.hl7")[0] == 0
+    chunks.computed, chunks.stop = 0, 2
+    assert [command(*commands["redact"], "a.hl7", "--out=b.hl7", "--resume")[0] for _ in range(2)] == [130, 0]
+    assert (chunks.computed, Path("b.hl7").read_bytes()) == (4, Path("whole.hl7").read_bytes())
 
 
 def test_three_kills_lose_no_row_no_reject_and_no_original(run, command, commands):

@@ -16,12 +16,12 @@ FIRST, LAST = "Zenobia", "Quarrington"
 NAME = f"{FIRST} {LAST}"
 
 
-def cleaned(name, content=None, *, out=None, policy="safe-harbor", deny=(), **options):
+def cleaned(name, content=None, *, out=None, deny=(), **options):
     """The copy's path, with no tagger. The vault must bring the file back."""
     path, out = Path(name), Path(out or f"clean-{name}")
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    redactor = Redactor(policy, builtin=False, deny={"PERSON": deny}, key=KEY, threads=1)
+    redactor = Redactor(options.pop("policy", "safe-harbor"), builtin=False, deny={"PERSON": deny}, key=KEY, threads=1)
     with warnings.catch_warnings(action="ignore"):
         cleaned.warnings = " ".join(redactor.redact_file(path, out=out, vault=f"{out}.vault", **options).warnings)
     if path.is_file() and path.suffix != ".pdf":

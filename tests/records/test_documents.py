@@ -33,7 +33,8 @@ def test_a_name_in_each_place_of_a_word_document():
     document.part.relate_to(f"mailto:{LAST}@example.org", f"{RELATIONSHIPS}/hyperlink", is_external=True)
     document.part.relate_to(f"file:///{LAST}.png", f"{RELATIONSHIPS}/image", is_external=True)
     for inside in (
-        f'<w:del w:id="1" w:author="{NAME}" w:date="2024-03-05T00:00:00Z"><w:r><w:delText>{NAME}</w:delText></w:r></w:del>',
+        f'<w:del w:id="1" w:author="{NAME}" w:date="2024-03-05T00:00:00Z">'
+        f"<w:r><w:delText>{NAME}</w:delText></w:r></w:del>",
         f'<w:ins w:id="2" w:author="{NAME}"><w:r><w:t>{NAME}</w:t></w:r></w:ins>',
         f'<w:r><w:pict><v:shape alt="{NAME}"><v:textbox><w:txbxContent><w:p><w:r><w:t>{NAME}</w:t></w:r></w:p>'
         "</w:txbxContent></v:textbox></v:shape></w:pict></w:r>",

@@ -63,3 +63,25 @@ def test_a_bad_label_is_not_quoted(by_form, spans):
     with pytest.raises(InputError, match="row 1") as caught:
         by_form.audit([{"text": "Ada", "spans": spans}])
     assert "Ada" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("marked", "is_removed"), [("Dr. Okafor", True), ("Dr. Okafor, M.D.", True), ("Dr. Okafor of Ward", False)]
+)
+def test_a_title_beside_a_removed_name_is_no_leak(by_form, marked, is_removed):
+    audit = by_form.audit([{"text": f"{marked} came.", "spans": [[0, len(marked), "PERSON"]]}])
+    assert audit.removed.count == is_removed
+
+
+def test_no_other_threshold_is_advised_where_it_gains_nothing(by_form):
+    audit = by_form.audit([{"text": "Call 0912345678", "spans": [[5, 15, "PHONE"]]}], out="a.html")
+    assert (audit.advised.threshold, "--threshold" in repr(audit)) == (audit.threshold, False)
+    assert f"safe-harbor, at threshold {audit.threshold}" in Path("a.html").read_text()
+
+
+def test_a_bad_row_ends_in_one_message(run):
+    Path("a.jsonl").write_text(
+        '{"text": "Ada", "spans": [[0, 3, "PERSON"]]}\n{"text": "b", "spans": [[0, 9, "ID"]]}\n{}'
+    )
+    result = run("audit", "a.jsonl", "--no-builtin")
+    assert (result.returncode, result.stderr.count("\n"), "a.jsonl:2" in result.stderr) == (2, 1, True)

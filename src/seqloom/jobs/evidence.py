@@ -24,7 +24,7 @@ from seqloom.render.blocks import Block, Section, Table, Text
 from seqloom.render.page import render
 
 _MOST_FILES = 200
-_QUOTED = re.compile(r"'(.+?)'(?= of sheet '|$)", re.DOTALL)
+_COLUMN = re.compile(r"(?s)column '(.*?)'(?: of sheet '.*')?")
 _PLAIN_RULES = {"keep": "copied unread", "drop": "dropped", "text": "scanned as text"}
 
 
@@ -52,6 +52,7 @@ def write_evidence(
         f"{counted(tally.kinds.total(), 'identifier')}.",
         cautions=[
             *[f"This policy keeps or shifts what Safe Harbor wants removed: see {short} below."] * bool(short),
+            *["A column that seems to hold identifiers was copied unread."] * bool(tally.telling_columns),
             "No detector finds every identifier, and this page is no legal certification.",
         ],
         about=audit_report.about(redaction.policy_name, redaction.pipeline),
@@ -71,13 +72,10 @@ def write_evidence(
 
 
 def _unscanned(redaction: Redaction, job: Job, tally: Tally) -> Iterator[Block]:
-    def cleaned(found: re.Match[str]) -> str:  # a sheet or a key may be named after a patient
-        return f"'{_redacted(redaction, found[1])}'"
-
-    unread = "; ".join(_QUOTED.sub(cleaned, each) for each in tally.unscanned)
+    unread = "; ".join(dict.fromkeys(_without_names(redaction, each) for each in tally.unscanned))
     yield Text(f"Copied as they were, unread: {unread}." if unread else "No column or sheet was copied unread.")
     if tally.telling_columns:
-        yield Text(f"Of those columns, {len(tally.telling_columns):,} seem to hold identifiers.")
+        yield Text(f"Of those columns, the number that seem to hold identifiers is {len(tally.telling_columns):,}.")
     if tally.dropped:
         yield Table(
             ["Left out of the copies", "Count"], [[what, f"{count:,}"] for what, count in tally.dropped.most_common()]
@@ -92,9 +90,13 @@ def _unscanned(redaction: Redaction, job: Job, tally: Tally) -> Iterator[Block]:
         )
 
 
-def _redacted(redaction: Redaction, name: str) -> str:
-    ((found,),) = redaction.pipeline.find([[Note(name)]], redaction.pipeline.policy.threshold)
-    return WITHHELD if found else name
+def _without_names(redaction: Redaction, unscanned: str) -> str:
+    """A sheet, or a key of JSON, may be named after a patient."""
+    if not (column := _COLUMN.fullmatch(unscanned)):
+        return "a whole sheet" if unscanned.startswith("sheet '") else unscanned
+    pipeline, name = redaction.pipeline, column[1]
+    is_telling = not pipeline.policy.columns and pipeline.find([[Note(name)]], pipeline.policy.threshold)[0][0]
+    return f"column {WITHHELD}" if is_telling else f"column '{name}'"
 
 
 def _audit(audit: Audit | None) -> Iterator[Block]:

@@ -76,7 +76,7 @@ class Tally:
             how = "no column that has patient = true" if self._policy.columns else "no --patient-column"
             yield f"With {how}, each note's dates move by their own amount, so intervals change."
         yield from self.unread()
-        if telling := self.telling_columns:
+        if not self._policy.columns and (telling := self.telling_columns):
             yield (
                 f"These columns look like identifiers, and went through as they were: {', '.join(telling)}. "
                 "`seqloom policy` drafts a rule for each."
@@ -100,7 +100,7 @@ class Tally:
 
     @cached_property
     def telling_columns(self) -> list[str]:
-        """Those that have no rule, and look like identifiers."""
+        """Those that go through unread, and look like identifiers."""
         telling = []
         for name, values in list(self._samples.items())[:_MOST_GUESSED]:
             if values and (guess := guess_column(name, values, self._pipeline)).identifies:

@@ -47,7 +47,6 @@ _BY_NAME = {
     "DATE": r"\b(?:date|dob|dod|birth(?:day|date)|yob)\b|birth year|日期|生日|出生年",
     "ID": rf"\b(?:id|uuid|guid|csn)$|(?:visit|encounter|case|order|accession|specimen) ?{_NUMBER}|[編编序水診诊][號号]",
 }
-_SHIFTING = "Dates move alike for one patient, if they are shifted."
 _OPENING = """\
 # A policy to start from. Each rule is a guess from a column's name and its first values, so read them all.
 #
@@ -57,7 +56,7 @@ _OPENING = """\
 #   "PERSON"   or another kind replaces each value whole, and removes it from the row's texts too. A record's
 #              number gets a new id, a date leaves its year, and an age is capped at 90.
 #
-# A kind may have an operator of its own. The first two of these need a key:
+# A kind may have an operator of its own. Shifted dates move alike for one patient. The first two need a key:
 #
 #   mrn = { kind = "RECORD", operator = "pseudonym", patient = true }
 #   admitted = { kind = "DATE", operator = "shift" }
@@ -85,14 +84,14 @@ def guess_column(name: str, values: Sequence[str], pipeline: Pipeline) -> Guess:
         return _by_name(named, distinct) or Guess(Rule(operator="text"), "It is empty in the first rows.")
     if _share(distinct, r"(?i)true|false|yes|no|[yn01]|[是否]") == 1 and len(values) > len(distinct):
         return Guess(Rule(operator="keep"), "It holds yes and no.")
-    if fmean(map(_is_a_date, distinct)) > 0.8 and (named not in NUMBERS or not distinct[0].isdigit()):
+    if fmean(map(_is_a_date, distinct)) > 0.8 and (named not in (*NUMBERS, "ZIP") or not distinct[0].isdigit()):
         return Guess(Rule("DATE"), "It holds dates.")
     is_prose = median(len(TOKEN.findall(value)) / (2 if re.search(f"[{HAN}]", value) else 1) for value in distinct) > 6
     if (by_name := _by_name(named, distinct)) and (named == "ADDRESS" or named in NUMBERS or not is_prose):
         return by_name
     if is_prose:
         return Guess(Rule(operator="text"), "It holds free text.")
-    is_coded = re.search(r"code|icd|cpt|loinc|snomed|ndc|rxnorm|drg|代[碼码]|[編编][碼码]", spelled)
+    is_coded = re.search(r"code|icd|cpt|loinc|snomed|ndc|rxnorm|drg|[代編编斷断][碼码]", spelled)
     found = [own for (own,) in pipeline.find([[Note(value)] for value in distinct], pipeline.policy.threshold)]
     whole = Counter(own[0].kind for value, own in zip(distinct, found, strict=True) if _cover(own, value))
     if whole.total() > 0.6 * len(distinct) and not is_coded and len(distinct) > 2:
@@ -117,8 +116,8 @@ def _by_name(kind: str, values: Sequence[str]) -> Guess | None:
 
 
 def _is_a_date(value: str) -> bool:
-    """A number of four digits is as often a dose as a year, and one of six or seven a code."""
-    if len(value) < (8 if value.isdigit() else 6) or re.fullmatch(r"[\d,]*\.\d*", value):
+    """A number of four digits is as often a dose as a year, and one of six a code."""
+    if len(value) < (7 if value.isdigit() else 6) or re.fullmatch(r"[\d,]*\.\d*", value):
         return False
     written = WrittenDate.read(value)
     return bool(year_of(value) or (written and written.year))
@@ -142,7 +141,7 @@ def starting_policy(samples: Mapping[str, Sequence[str]], guesses: Mapping[str, 
         key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
         written = f'"{rule.kind or rule.operator}"'
         if name == patient:
-            written, reason = f"{{ kind = {written}, patient = true }}", f"{reason} {_SHIFTING}"
+            written = f"{{ kind = {written}, patient = true }}"
         elif rule.kind and rule.operator:
             written = f'{{ kind = {written}, operator = "{rule.operator}" }}'
         lines.append(f"{key} = {written}  # {reason}")

@@ -81,7 +81,13 @@ class ExcelRewriter(Rewriter):
         header, used = place_of(self.file, sheet, layout.start), {at for cells in rows.values() for at in cells}
         names = [*layout.columns, *[""] * (max(used) + 1 - layout.width)]
         wanted = self.positions(layout.columns, header)
-        columns = self.sort_columns(names, layout.texts, header, sheet.title, unused=set(range(len(names))) - used)
+        columns = self.sort_columns(
+            names,
+            layout.texts,
+            header,
+            sheet.title * (len(self._book.worksheets) > 1),
+            unused=set(range(len(names))) - used,
+        )
         self._sampled = 0
         self._dropping.append((sheet, sorted(columns.dropped.values())))
         for number, cells in rows.items():

@@ -97,7 +97,7 @@ class Rewriter(ABC):
         self.dropped = Counter[str]()
         """What the copy lacks, because it could not be read."""
         self.samples: dict[str, list[str]] = {}
-        """The first values of each column that has no rule and is not scanned."""
+        """The first values of each column that goes through unread."""
         self.rewritten: dict[str, None] = {}
         """The columns that a policy's rules had it rewrite."""
         file.rules, self._sampled = wanted.rules, 0
@@ -154,7 +154,7 @@ class Rewriter(ABC):
     def sample(self, row: Iterable[tuple[str, str]]) -> None:
         """`row` is read only while more are wanted."""
         self._sampled += 1
-        for name, value in row if self._sampled <= MOST_SAMPLED and not self.wanted.rules else ():
+        for name, value in row if self._sampled <= MOST_SAMPLED else ():
             self.samples.setdefault(column_of(name).strip(), []).extend([value.strip()] * bool(value.strip()))
 
     def positions(self, names: Sequence[str], place: str) -> dict[str, int]:

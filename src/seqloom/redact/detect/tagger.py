@@ -116,7 +116,7 @@ class TaggerDetector:
 
     def _finding(self, text: str, start: int, end: int, shares: list[float], threshold: float) -> Finding | None:
         value = text[start:end]
-        if not any(map(str.isalnum, value)):
+        if not any(map(str.isalnum, value)) or value in ("the", "of", "and", "at"):
             return None
         start, end = start + len(value) - len(value.lstrip(_EDGES)), start + len(value.rstrip(_EDGES))
         (_, likeliest), *others = sorted(zip(shares, self._kinds, strict=True), reverse=True)
