@@ -18,6 +18,7 @@ from benchmarks.corpora import DEIDENTIFICATION, Splits, prepare
 
 _Result = TypeVar("_Result")
 TEACHERS = {"conll2003": "dslim/bert-base-NER", "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
+BASE = "FacebookAI/roberta-base"
 _ON_THIS_MACHINE = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
 _RECORD = ".trained.json"
 
@@ -52,13 +53,13 @@ class Bench:
     def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
         """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it.
 
-        `taught=True` adds the corpus's teacher, and `processes=2` trains under torchrun.
+        `taught=True` adds the corpus's teacher, and `taught="base"` our own with a base-size backbone. `processes=2` trains under torchrun.
         """
         settings = {
             key: value for key, value in settings.items() if (key, value) not in (("seed", 0), ("processes", 1))
         }
         assignments = [f"{key}={value}" for key, value in settings.items()]
-        out = self.work / ",".join([name, *assignments, *([f"from {init.name}"] if init else [])])
+        out = self.work / ",".join([name, *assignments, *([f"from {init.name}"] if init else [])]).replace("/", "-")
 
         def command() -> list[object]:
             splits = self.splits(name)
@@ -71,7 +72,7 @@ class Bench:
             ]
             if count := settings.get("processes"):
                 words = ["torch.distributed.run", *_ON_THIS_MACHINE, f"--nproc-per-node={count}", "-m", *words]
-            return words + (["--init", init] if init else []) + (self._teaching(name) if settings.get("taught") else [])
+            return words + (["--init", init] if init else []) + self._teaching(name, settings.get("taught"))
 
         return self.once(out, command, r"^epoch .* dev \D+1? ([\d.]+)[ ,]")
 
@@ -81,10 +82,17 @@ class Bench:
             record.write_text(json.dumps(self._follow(command(), out, dev_score)[1:]))
         return Trained(out, *json.loads(record.read_text()))
 
-    def _teaching(self, name: str) -> list[object]:
+    def _teaching(self, name: str, teacher: object) -> list[object]:
+        if not teacher:
+            return []
         if name == "sst2":
             return ["--teacher", TEACHERS[name], "--teacher-label=NEGATIVE=0", "--teacher-label=POSITIVE=1"]
-        return ["--teacher", TEACHERS[name], "--unlabelled", self.splits("english").train]
+        return [
+            "--teacher",
+            TEACHERS[name] if teacher is True else self.train(name, backbone=BASE).folder,
+            "--unlabelled",
+            self.splits("english").train,
+        ]
 
     def seeds(self, name: str, count: int, **settings: object) -> list[Trained]:
         return [self.train(name, **settings, seed=seed) for seed in range(count)]

@@ -60,7 +60,10 @@ def train(
         Option(metavar="MINUTES", help="The most that the teacher may work; 30 by default.", rich_help_panel=_TEACHING),
     ] = None,
     preset: Annotated[
-        str | None, Option(help="fast, balanced (the default) or accurate.", rich_help_panel=_SETTINGS)
+        str | None,
+        Option(
+            help="fast, balanced (the default), accurate, or best, which takes a backbone.", rich_help_panel=_SETTINGS
+        ),
     ] = None,
     int8: Annotated[
         bool,
@@ -82,10 +85,15 @@ def train(
             rich_help_panel=_SETTINGS,
         ),
     ] = None,
+    backbone: Annotated[
+        str | None,
+        Option(help="A pretrained transformer's Hugging Face name or folder, to fine-tune.", rich_help_panel=_SETTINGS),
+    ] = None,
     freeze: Annotated[
         bool | None,
         Option(
-            help="Keep the pretrained vectors as they are (the default), or train them too.", rich_help_panel=_SETTINGS
+            help="Keep pretrained weights as they are. By default vectors are, and a backbone is not.",
+            rich_help_panel=_SETTINGS,
         ),
     ] = None,
     epochs: Annotated[int | None, Option(help="The most epochs to train for.", rich_help_panel=_SETTINGS)] = None,
@@ -123,7 +131,7 @@ def train(
         "threads": threads,
     }
     named = {"encoder": encoder, "vectors": vectors, "freeze": freeze, "epochs": epochs, "seed": seed}
-    named |= {"preset": preset, "int8": int8 or None}
+    named |= {"preset": preset, "backbone": backbone, "int8": int8 or None}
     flags |= {name: value for name, value in named.items() if value is not None}
     flags |= options.parse_assignments(assignments, taken=flags) | reading
     try:

@@ -30,6 +30,8 @@ def closing_summary(training: dict[str, Any]) -> Iterator[Block]:
 
 
 def int8_line(training: dict[str, Any]) -> Iterator[Line]:
+    if (loss := training.get("int8_refused")) is not None and "dev_before_int8" not in training:
+        yield Line(f"int8 would lower the dev score by {loss:.2f}, so the backbone stays in float32.")
     if (exact := training.get("dev_before_int8")) is not None:
         metric = training["metric"]
         change = 100 * (training["dev"][metric] - exact)

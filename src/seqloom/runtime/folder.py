@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,20 @@ from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
 from seqloom.text.units import Units, make_units
 from seqloom.version import __version__
 
-FORMAT = 1
+FORMAT = 2
+"""The latest. A model that needs nothing of it is written in format 1."""
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 UNITS = "units.json"
+BACKBONE_GRAPH, BACKBONE_PIECES = "backbone.onnx", "backbone.json"
+PARTS = ("small", "large")
+"""The folders inside a cascade's."""
 BUILT_IN = Path(__file__).parents[1] / "builtin"
-OWN_FILES = re.compile(r"(manifest|units)\.json|weights\.safetensors|pieces-\d+\.json|(encoder|head)\.onnx")
+OWN_FILES = re.compile(
+    r"(small/|large/)?((manifest|units|backbone|pieces-\d+)\.json|weights\.safetensors|(encoder|head|backbone)\.onnx)"
+)
 
+_NEW_IN_FORMAT_2 = {"backbone", "cascade"}
 _DTYPES = {"F32": np.float32, "I8": np.int8, "I64": np.int64}
 
 
@@ -53,6 +60,16 @@ class Manifest:
     parameters: int
     """Those that were trained; pretrained tables are not counted."""
     training: dict[str, Any]
+    backbone: dict[str, Any] = field(default_factory=dict)
+    """The shape of its pretrained transformer, if it has one."""
+    cascade: dict[str, float] = field(default_factory=dict)
+    """If it is two models: the `bar` of doubt at which the large one is asked, and the `weight` of its answer."""
+
+    @property
+    def depth(self) -> int:
+        """Its layers. A bag on a backbone is none, since it only passes the vectors on."""
+        is_bare = self.backbone and self.settings["encoder"] == "bag"
+        return self.backbone.get("layers", 0) + (0 if is_bare else self.settings.get("layers", 1))
 
 
 def table_tensors(name: str, table: Table) -> dict[str, NDArray[Any]]:
@@ -77,7 +94,9 @@ def model_files(
 def manifest_file(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
     """The manifest, sealed with each file's checksum and a fingerprint of the whole."""
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
-    record = {"format": FORMAT, "written_by": __version__, **asdict(manifest), "files": checksums}
+    fields = {name: value for name, value in asdict(manifest).items() if value or name not in _NEW_IN_FORMAT_2}
+    format = FORMAT if fields.keys() & _NEW_IN_FORMAT_2 else 1
+    record = {"format": format, "written_by": __version__, **fields, "files": checksums}
     sealed = json.dumps(record | {"fingerprint": _fingerprint(record)}, ensure_ascii=False, indent=1)
     return sealed.encode(errors="backslashreplace") + b"\n"
 
@@ -122,9 +141,10 @@ class Folder:
         self.file_names: list[str] = [MANIFEST, *checksums]
         for name, checksum in checksums.items():
             self._verify(name, checksum)
+        self.parts = [Folder(path / part) for part in PARTS if record.get("cascade")]
         self.size = sum((path / name).stat().st_size for name in self.file_names)
         self.manifest = Manifest(**record)
-        self.tensors = _map_tensors(path / WEIGHTS)
+        self.tensors = {} if self.parts else _map_tensors(path / WEIGHTS)
 
     def describe(self) -> dict[str, Any]:
         manifest = self.manifest
@@ -136,6 +156,7 @@ class Folder:
             "encoder": manifest.settings["encoder"],
             **manifest.encoder,
             "vectors": list(manifest.vectors),
+            **{name: dict(own) for name in sorted(_NEW_IN_FORMAT_2) if (own := getattr(manifest, name))},
             "parameters": manifest.parameters,
             "bytes": self.size,
             "format": self.format,
@@ -189,6 +210,8 @@ class Folder:
     def _verify(self, name: str, checksum: str) -> None:
         if not OWN_FILES.fullmatch(name):
             raise self._damaged(MANIFEST, f"it names a foreign file, {name}")
+        if "/" in name and not name.endswith(MANIFEST):  # its own manifest vouches for it
+            return
         try:
             with (self.path / name).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != checksum:

@@ -1,7 +1,7 @@
 """The one seam in an engine: from texts to what its graph takes. All that follows works on tokens and batches."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -16,27 +16,17 @@ Feed = Callable[[Batch], dict[str, NDArray[Any]]]
 """From a batch to arrays by name. A graph takes those that its manifest lists."""
 
 
-class GraphInputs(Protocol):
-    width: int
-    """Of a static vector."""
-
-    def read(self, examples: Sequence[Example]) -> tuple[Occurrences, Windows]:
-        """The tokens that answers are given on, and the windows that the graph reads them in."""
-
-    def feed(self, tokens: Occurrences) -> Feed: ...
-
-    def static(self, forms: list[str]) -> Floats:
-        """Each token's vector wherever it stands, which `embed` calls layer 0."""
-
-
 class VectorInputs:
     """A float vector for each of our tokens, looked up outside the graph."""
 
+    depth = 0
+    """How many layers lie below the encoder."""
+
     def __init__(self, folder: Folder, truncate: int | None) -> None:
         self._manifest, self._limit, self._lookup = folder.manifest, truncate or 0, Lookup(folder)
-        self.width = self._lookup.width
 
     def read(self, examples: Sequence[Example]) -> tuple[Occurrences, Windows]:
+        """The tokens that answers are given on, and the windows that the graph reads them in."""
         tokens = read_tokens(examples, per_word=self._manifest.per_word, limit=self._limit)
         settings = self._manifest.settings
         return tokens, Windows(tokens.bounds, size=settings["window"], margin=settings["margin"])
@@ -45,5 +35,7 @@ class VectorInputs:
         vectors_at = self._lookup.embed(tokens)
         return lambda batch: {"vectors": vectors_at(batch.positions), "mask": batch.mask, "middle": batch.middle}
 
-    def static(self, forms: list[str]) -> Floats:
-        return self._lookup.static(forms)
+    def layer(self, tokens: Occurrences, depth: int) -> tuple[int, Callable[[Batch], Floats]]:
+        """The width and the vectors of a layer below the encoder. In layer 0, a token's is the same anywhere."""
+        by_form = self._lookup.static(tokens.forms)
+        return self._lookup.width, lambda batch: by_form[tokens.form_at[batch.positions]]

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from seqloom.text.features import ABSENT, Keys, extend_key, key, normalise, word_keys
 from seqloom.text.tokens import Extent, outline, split_outline
 from seqloom.text.windows import Indices, Mask
+
+if TYPE_CHECKING:
+    from seqloom.text.pieces import Pieces
 
 _NO_SPACE, _SPACE, _LINE_BREAK, _JOINING = (key(7, name) for name in ("none", "space", "line break", "joining"))
 _IS_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)])
@@ -75,6 +79,8 @@ class Occurrences:
         index.update(zip(index, range(len(index)), strict=True))
         self.forms = list(index) if joined.isascii() else list(map(normalise, index))
         """Each distinct token, normalised."""
+        self.pieces: Pieces | None = None
+        """For a model with a backbone."""
         self.form_at: Indices = np.fromiter(map(index.__getitem__, strings), np.intp, len(strings))
 
     def __len__(self) -> int:

@@ -48,6 +48,16 @@ class Windows:
         )
         self.lengths: Indices = self._edges[:, 3] - self._edges[:, 0]
 
+    @classmethod
+    def at(cls, edges: Indices, bounds: Indices) -> "Windows":
+        """Each row of `edges` is a start, the start and the end of a middle, and an end. A window may hold several
+        texts, and then counts for the first."""
+        windows = cls.__new__(cls)
+        firsts = np.searchsorted(edges[:, 1], bounds)
+        windows.counts, windows._first, windows._edges = np.diff(firsts), firsts[:-1], edges  # noqa: SLF001
+        windows.lengths = edges[:, 3] - edges[:, 0]
+        return windows
+
     def batch(self, windows: Indices) -> Batch:
         start, middle_start, middle_end, end = self._edges[windows].T[:, :, None]
         positions = start + np.arange((end - start).max())

@@ -64,6 +64,8 @@ def identity_of(task: Task[Any], processes: int) -> dict[str, Any]:
     vectors = hashlib.sha256()
     for each in task.pretrained:
         vectors.update(each.table.codes.tobytes())
+    if task.backbone:
+        vectors.update(task.backbone.table.codes.tobytes())
     return {
         "seqloom's version": __version__,
         "the task": task.name,

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from seqloom.runtime.backbone import BackboneInputs
 from seqloom.runtime.engines.base import Engine
-from seqloom.runtime.folder import MANIFEST, Manifest, manifest_file, model_files, write_files
+from seqloom.runtime.folder import BACKBONE_GRAPH, MANIFEST, Manifest, manifest_file, model_files, write_files
 from seqloom.runtime.loading import open_engine
 from seqloom.training.networks import Network, rebuild
-from seqloom.training.quantising import in_int8
+from seqloom.training.quantising import graph_in_int8, graph_of_backbone
 from seqloom.training.tasks.task import NO_DEV_WARNING, GraphPlan, Task, state_names
 
 _OPSET = 20
@@ -28,6 +29,7 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], folde
     tensors, others = task.contents(network)
     plans, encoder = task.graphs(network), network.encoder
     graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
+    graphs |= {BACKBONE_GRAPH: graph_of_backbone(network, int8=False)} if task.backbone else {}
     files = model_files(tensors, graphs | others, task.pretrained)
     manifest = Manifest(
         task=task.name,
@@ -47,9 +49,15 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], folde
         training=record,
     )
 
-    def saved() -> Engine[Any]:
-        write_files(folder, {MANIFEST: manifest_file(manifest, files)})
-        return open_engine(folder, threads=threads)
+    memories: dict[int, dict[bytes, Any]] = {}
+
+    def saved(changed: Mapping[str, bytes] = {}) -> Engine[Any]:
+        files.update(changed)
+        write_files(folder, {**changed, MANIFEST: manifest_file(manifest, files)})
+        model = open_engine(folder, threads=threads)
+        if isinstance(inputs := getattr(model, "inputs", None), BackboneInputs):
+            inputs.memory = memories.setdefault(len(files[BACKBONE_GRAPH]), {})
+        return model
 
     write_files(folder, files)
     model = saved()
@@ -59,10 +67,20 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], folde
         manifest = replace(manifest, **tuned)
         model = saved()
     if task.settings.int8:
-        record = record | {"dev_before_int8": getattr(task.evaluate_saved(model), task.metric)}
-        files["encoder.onnx"] = in_int8(files["encoder.onnx"])
-        write_files(folder, {"encoder.onnx": files["encoder.onnx"]})
-        model = saved()
+        before, rounded = getattr(task.evaluate_saved(model), task.metric), graph_in_int8(model.folder)
+        exact = {name: files[name] for name in rounded}
+        model = saved(rounded)
+        if (
+            task.backbone
+            and (loss := 100 * (before - getattr(task.evaluate_saved(model), task.metric))) > task.settings.int8_loss
+        ):
+            manifest, record = (
+                replace(manifest, settings=manifest.settings | {"int8": False}),
+                record | {"int8_refused": loss},
+            )
+            model = saved(exact)
+        else:
+            record = record | {"dev_before_int8": before}
     if has_dev:
         manifest = replace(manifest, calibration=task.calibrate(model))
         model = saved()
@@ -71,11 +89,9 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], folde
     dev = task.evaluate_saved(model)
     closing |= {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
     if task.parent is not None:
-        before = task.evaluate_saved(open_engine(task.parent.folder, threads=threads)).to_dict()
-        before["labels"] = {
-            name: each for name, each in before["labels"].items() if name in task.parent.manifest.labels
-        }
-        closing |= {"init": task.parent.folder.fingerprint, "dev_before": before}
+        old = task.evaluate_saved(open_engine(task.parent.folder, threads=threads)).to_dict()
+        old["labels"] = {name: each for name, each in old["labels"].items() if name in task.parent.manifest.labels}
+        closing |= {"init": task.parent.folder.fingerprint, "dev_before": old}
     write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
 
 

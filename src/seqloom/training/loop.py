@@ -2,6 +2,7 @@
 
 The learning rate is constant, and the model is a running average of the weights over about the last epoch.
 That does the work of a decaying rate without knowing in advance when early stopping will end the run.
+Only a backbone's training has a rate that rises and falls.
 """
 
 import math
@@ -23,13 +24,12 @@ from seqloom.training.optimiser import Optimiser
 from seqloom.training.process_group import Objective, ProcessGroup
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
-from seqloom.training.tasks.task import Task
+from seqloom.training.tasks.task import LEAST_STEPS, Task
 
-LEAST_STEPS = 50
-"""An epoch repeats small data until it has this many steps."""
 CHECKPOINT_SECONDS = 60
 
 _AVERAGE_EVERY = 8
+_WARMING = 0.08
 
 
 @dataclass
@@ -60,12 +60,15 @@ class Loop:
         self.average, self.best = network.copy().eval(), network.copy().eval()
         self.optimiser = Optimiser(network, task.settings)
         self.progress = Progress()
+        self._size = max(sum(weight.numel() for weight in network.parameters()) / 2e7, 1)
+        """A large network's checkpoint takes seconds to write, so it is written less often."""
         self.checkpoint = checkpoint
         self.reporter = reporter
 
     def fit(self, should_stop: Callable[[Progress], bool] = lambda _: False) -> Network:
         """Train until dev stops improving, and give the best epoch's network. Each step first asks `should_stop`."""
         settings, progress, group = self.task.settings, self.progress, self.group
+        self.task.begin(self.network, self.reporter)
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
             random = np.random.default_rng([settings.seed, epoch])
@@ -81,7 +84,7 @@ class Loop:
                 if should_stop(progress):
                     return self.best
                 self._step(learner, batches[index], steps_per_epoch=len(own))
-                if group.size == 1 and time.monotonic() - saved > CHECKPOINT_SECONDS:
+                if group.size == 1 and time.monotonic() - saved > CHECKPOINT_SECONDS * self._size:
                     self._save()
                     saved = time.monotonic()
             del learner  # with its hooks on the weights
@@ -112,7 +115,7 @@ class Loop:
 
         learner(learn).backward()
         loss, tokens = self.group.sum(own_loss, own_tokens)
-        if not (math.isfinite(loss) and self.optimiser.step()):
+        if not (math.isfinite(loss) and self.optimiser.step(self._rate(steps_per_epoch))):
             self.checkpoint.discard()  # it would only lead here again
             raise DivergenceError(
                 f"epoch {len(progress.history) + 1}, step {progress.steps_in_epoch + 1}: the loss is no longer "
@@ -129,6 +132,15 @@ class Loop:
             with torch.no_grad():
                 for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
                     mean.lerp_(weight, share)
+
+    def _rate(self, steps_per_epoch: int) -> float:
+        """As a share of the peak. Large first steps would wreck a backbone, and its few epochs are known beforehand."""
+        if self.network.backbone is None:
+            return 1.0
+        done = (
+            len(self.progress.history) + (self.progress.steps_in_epoch + 0.5) / steps_per_epoch
+        ) / self.task.settings.epochs
+        return min(done / _WARMING, (1 - done) / (1 - _WARMING))
 
     @torch.no_grad()
     def _end_epoch(self, epoch: int) -> None:

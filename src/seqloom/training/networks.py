@@ -9,17 +9,23 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from seqloom.errors import InputError
 from seqloom.nn import POOLINGS, CRFHead, LastPooling, SoftmaxHead, TokenEmbedding
+from seqloom.nn.backbone import Backbone, Shape
 from seqloom.nn.dropout import dropout, keep_mask
 from seqloom.nn.embedding import BagVotes
 from seqloom.nn.encoders.base import State
 from seqloom.nn.encoders.recurrent import Recurrent
 from seqloom.nn.padding import length_mask
 from seqloom.nn.vocabulary import VocabularyHead
-from seqloom.runtime.folder import Folder, table_tensors
+from seqloom.runtime.folder import BACKBONE_GRAPH, BACKBONE_PIECES, Folder, table_tensors
 from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
+from seqloom.training.backbones.graph import is_in_graph, weights_in
+from seqloom.training.backbones.reading import Source, from_weights
 from seqloom.training.settings import Settings
+
+_BACKBONE = "backbone."
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -36,6 +42,13 @@ class Network(nn.Module):
         self.encoder = settings.build_encoder()
         self.changes = nn.ModuleList()
         """For each pretrained table, while it is being trained too. Saving adds them to the tables."""
+        self.backbone: Backbone | None = None
+        """A frozen one joins the network only when that is saved."""
+        self.mix: nn.Parameter | None = None
+        """The log of each layer's weight, for a frozen backbone."""
+
+    def layer_shares(self) -> Tensor | None:
+        return None if self.mix is None else self.mix.softmax(dim=0)
 
     @property
     def device(self) -> torch.device:
@@ -70,7 +83,12 @@ class Network(nn.Module):
         return {f"{name}.weight": module.weight for name, module in found if module.sparse}  # type: ignore[misc]
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
-        tensors = {name: weight.cpu().numpy() for name, weight in self.state_dict().items()}
+        weights = self.state_dict().items()
+        tensors = {
+            name: each.cpu().numpy()
+            for name, each in weights
+            if not (name.startswith(_BACKBONE) and is_in_graph(name, each))
+        }
         for name in self.tables():
             tensors |= table_tensors(name, Table.quantise(tensors.pop(name)))
         return tensors
@@ -187,17 +205,31 @@ class LanguageNetwork(Network):
 
 def rebuild(folder: Folder) -> Network:
     """The trainable network of a saved model."""
+    if folder.parts:
+        raise InputError(f"{folder.name}: a cascade is two networks. Name one of them, such as {folder.parts[1].path}.")
     with torch.random.fork_rng([]):  # random weights that are about to be replaced should cost no one their seed
         network = _untrained(folder)
     tensors = folder.tensors
-    tables = network.tables()
+    tables, network.mix = network.tables(), nn.Parameter(torch.tensor(tensors["mix"])) if "mix" in tensors else None
     network.load_state_dict(
         {
             name: torch.tensor(folder.table(name)[np.arange(len(weight))] if name in tables else tensors[name])
             for name, weight in network.state_dict().items()
         }
     )
+    network.backbone = saved_backbone(folder).network if folder.manifest.backbone else None
     return network.eval()
+
+
+def saved_backbone(folder: Folder) -> Source:
+    """If its graph is in int8, its weights are those rounded ones."""
+    own = {name.removeprefix(_BACKBONE): each for name, each in folder.tensors.items() if name.startswith(_BACKBONE)}
+    weights = {name: torch.tensor(each) for name, each in own.items() if not name.startswith("table.")}
+    network = from_weights(
+        Shape(**folder.manifest.backbone), weights | weights_in((folder.path / BACKBONE_GRAPH).read_bytes())
+    )
+    pieces = (folder.path / BACKBONE_PIECES).read_text("utf-8")
+    return Source(folder.manifest.settings["backbone"], pieces, folder.table("backbone.table"), network)
 
 
 def _untrained(folder: Folder) -> Network:
@@ -206,7 +238,9 @@ def _untrained(folder: Folder) -> Network:
     if manifest.task == "lm":
         return LanguageNetwork(settings, manifest.vocabulary)
     sizes = {
-        "pretrained_width": tensors["embedding.projection.weight"].shape[1] if manifest.vectors else 0,
+        "pretrained_width": tensors["embedding.projection.weight"].shape[1]
+        if manifest.vectors or manifest.backbone
+        else 0,
         "features": len(tensors["features.keys"]) + 1,
     }
     if manifest.task == "tag":

@@ -1,10 +1,12 @@
 """One step of learning for a network whose tables have sparse gradients, which AdamW refuses."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from seqloom.nn.backbone import Shape
 from seqloom.nn.embedding import BagVotes
 from seqloom.training.networks import Network
 from seqloom.training.settings import Settings
@@ -22,20 +24,34 @@ class Optimiser:
         changes = list(network.changes.parameters())
         tables = [weight for weight in network.tables().values() if not _among(weight, [*votes, *changes])]
         dense = [weight for weight in network.parameters() if not _among(weight, [*tables, *votes, *changes])]
-        self._network = network
+        # A backbone's marks are new, and learn as fast as our own layers.
+        inherited = (
+            []
+            if network.backbone is None
+            else [each for each in network.backbone.parameters() if each is not network.backbone.marks]
+        )
+        groups: list[dict[str, Any]] = [{"params": [weight for weight in dense if not _among(weight, inherited)]}]
+        if network.backbone is not None:
+            groups.append(
+                {"params": inherited, "lr": settings.backbone_learning_rate or _rate_for(network.backbone.shape)}
+            )
+        self._network, self._reused = network, set(map(id, inherited))
         self._clip = settings.clip
         self._clipped = dense + tables + changes
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(
-                dense, settings.learning_rate, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
+                groups, settings.learning_rate, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
             ),
             *([torch.optim.SparseAdam(tables, settings.learning_rate)] if tables else []),
             *([torch.optim.SparseAdam(changes, settings.vector_learning_rate)] if changes else []),
             *([torch.optim.Adagrad(votes, _VOTES_RATE, initial_accumulator_value=_VOTES_HEAD_START)] if votes else []),
         ]
+        self._peaks = [group["lr"] for group in self._parts[0].param_groups]
 
-    def step(self) -> bool:
+    def step(self, rate: float = 1.0) -> bool:
         """Follow the gradients and clear them, unless they are not finite. Says whether it did."""
+        for group, peak in zip(self._parts[0].param_groups, self._peaks, strict=True):
+            group["lr"] = rate * peak
         gradients = []
         for weight in self._clipped:
             if weight.grad is not None and weight.grad.is_sparse:
@@ -52,7 +68,9 @@ class Optimiser:
         with torch.sparse.check_sparse_tensor_invariants(False):  # saying so silences Adagrad's warning
             for part in self._parts:
                 part.step()
-        self._network.zero_grad()
+        for weight in self._network.parameters():
+            # Asking the system anew for a backbone's gradients can take a third of a step.
+            weight.grad = weight.grad.zero_() if weight.grad is not None and id(weight) in self._reused else None
         return True
 
     def state(self) -> dict[str, Tensor]:
@@ -72,6 +90,11 @@ class Optimiser:
             states[int(number)]["state"].setdefault(int(weight), {})[name] = plain
         for part, state in zip(self._parts, states, strict=True):
             part.load_state_dict(state)
+
+
+def _rate_for(shape: Shape) -> float:
+    """Wider and deeper networks take smaller steps: 2e-4 for MiniLM with six layers, and 5e-5 for BERT's base size."""
+    return min(2e-4 * (384 / shape.width) ** 1.5 * (6 / shape.layers) ** 0.5, 1e-3)
 
 
 def _among(weight: Tensor, others: Sequence[Tensor]) -> bool:

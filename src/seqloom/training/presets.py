@@ -14,6 +14,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "lm": {"width": 64},
     },
     "balanced": {"tag": {}, "classify": {}, "lm": {}},
+    "best": {"tag": {"backbone": "auto"}, "classify": {"backbone": "auto"}},
     "accurate": {
         "tag": _WIDER,
         "classify": _WIDER,

@@ -4,24 +4,27 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import onnx
 
 from seqloom.data.sources import Source
 from seqloom.errors import InputError, writing
 from seqloom.io.reading import Reading
-from seqloom.runtime.folder import MANIFEST, Folder, manifest_file, write_files
+from seqloom.runtime.folder import BACKBONE_GRAPH, MANIFEST, Folder, manifest_file, write_files
 from seqloom.runtime.loading import open_engine
 
 
 def write_int8_copy(model: Folder, folder: Path, dev: Source | None, reading: Reading, threads: int | None) -> None:
     """With `dev`, its manifest has the score on that, before and after."""
     manifest, training = model.manifest, model.manifest.training
+    if model.parts:
+        raise InputError(f"{model.name}: this is a cascade. Quantize its two models, and join those.")
     if manifest.task == "lm" or manifest.settings.get("int8"):
         cause = "a language model has no int8 form" if manifest.task == "lm" else "this model is in int8 already"
         raise InputError(f"{model.name}: {cause}. Use it as it is.")
     files = {name: content for name, content in model.read_files().items() if name != MANIFEST}
-    files["encoder.onnx"] = in_int8(files["encoder.onnx"])
+    files |= graph_in_int8(model)
     settings = manifest.settings | {"int8": True}
     manifest = replace(manifest, settings=settings, training=training | {"dev_is_stale": True})
     write_files(folder, files | {MANIFEST: manifest_file(manifest, files)})
@@ -30,6 +33,21 @@ def write_int8_copy(model: Folder, folder: Path, dev: Source | None, reading: Re
         scores = replace(after, warnings=[], rule=None, intervals=None, confusion=None, coverage=None).to_dict()
         training = training | {"dev": scores, "dev_before_int8": getattr(before, training["metric"])}
         write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=training), files)})
+
+
+def graph_in_int8(model: Folder) -> dict[str, bytes]:
+    """The file that changes. Beside a backbone, the encoder costs next to nothing."""
+    if not model.manifest.backbone:
+        return {"encoder.onnx": in_int8((model.path / "encoder.onnx").read_bytes())}
+    from seqloom.training.networks import rebuild  # which needs PyTorch
+
+    return {BACKBONE_GRAPH: graph_of_backbone(rebuild(model), int8=True)}
+
+
+def graph_of_backbone(network: Any, *, int8: bool) -> bytes:
+    from seqloom.training.backbones.graph import backbone_graph
+
+    return backbone_graph(network.backbone, network.embedding.projection.weight, network.layer_shares(), int8=int8)
 
 
 def in_int8(graph: bytes) -> bytes:

@@ -30,6 +30,12 @@ _UNIT_DEFAULTS: dict[str, dict[str, Any]] = {
     "subword": {"dropout": 0.2, "word_dropout": 0.05},
 }
 
+_WITH_A_BACKBONE = {"vectors": "none", "window": 128, "margin": 16, "int8": True, "pooling": "mean", "ngrams": False}
+_FINE_TUNING = {"freeze": False, "encoder": "bag", "width": 256, "word_features": False, "epochs": 3, "dropout": 0.1}
+_FINE_TUNING |= {"learning_rate": 0.001, "feature_dropout": 0.0, "word_dropout": 0.0, "adversarial": 0.0}
+_LEAST_PIECES = 32
+_MOST_INT8_LOSS = 0.2
+
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _KINDS = {
     int: "a whole number",
@@ -56,6 +62,7 @@ class Settings:
     """The network that reads the tokens. A tagger gets `cnn` unless its text is mostly Chinese."""
     options: dict[str, Any] = field(default_factory=dict)
     """The encoder's own settings. Users give them by their own names, beside the others."""
+    given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     width: int = _setting(128, least=1, below=4097, shapes=True)
     """The size of a token's vector, and of the encoder's layers."""
     head: str = _setting("crf", choices=("crf", "softmax"), tasks=_TAG, shapes=True)
@@ -93,14 +100,23 @@ class Settings:
     vector_limit: int = _setting(VECTOR_LIMIT, least=2, tasks=_LABELLED, shapes=True)
     """How many words to read from a file of vectors."""
     freeze: bool = _setting(True, tasks=_LABELLED)
-    """Keeps the pretrained vectors as they are."""
+    """Keeps the pretrained vectors as they are. A backbone is trained unless this is given."""
     frozen_epochs: int = _setting(0, least=0, tasks=_LABELLED)
-    """How long unfrozen vectors, or an encoder from a language model, wait to be trained."""
+    """How long unfrozen vectors, a backbone, or an encoder from a language model, wait to be trained."""
     vector_learning_rate: float = _setting(0.001, above=0, tasks=_LABELLED)
     """The step size of unfrozen vectors."""
 
+    backbone: str = _setting("none", tasks=_LABELLED, shapes=True, of_backbone=True)
+    """A pretrained transformer to read the text first. `auto` chooses one for the data."""
+    backbone_layers: int = _setting(0, least=0, tasks=_LABELLED, shapes=True, of_backbone=True)
+    """If not 0, keeps only this many of its first layers."""
+    backbone_learning_rate: float = _setting(0.0, least=0, tasks=_LABELLED, of_backbone=True)
+    """Its peak step size. 0 chooses one by its size."""
+    int8_loss: float = _setting(100.0, least=0, tasks=_LABELLED, of_backbone=True)
+    """The dev points that int8 may cost a backbone, or else it stays in float32; 0.2 unless `int8` is given."""
+
     window: int = _setting(256, least=4)
-    """The most tokens read at once or, in a language model, that a gradient flows back through."""
+    """The most tokens, or a backbone's pieces, read at once. In a language model, how far a gradient flows back."""
     margin: int = _setting(32, least=0, tasks=_LABELLED)
     """The tokens at a window's cut edge that are only context; a quarter of a window under 128."""
     truncate: int = _setting(0, least=0, tasks=_LABELLED)
@@ -153,16 +169,19 @@ class Settings:
                 raise _unknown(name, encoder)
             elif task in (owners := _RULES[name].get("tasks", TASKS)):
                 values[name] = _checked(name, value, getattr(cls, name), _RULES[name])
+                if _RULES[name].get("of_backbone") and name != "backbone" and values["backbone"] == "none":
+                    raise InputError(f"{name}: this setting is for a backbone. Add --backbone, or leave it out.")
             elif (name, _as_text(value)) != ("vectors", "none"):  # which is true of every language model
                 raise InputError(
                     f"{name}: this setting is for {' and '.join(map(repr, owners))}, not '{task}'. Leave it out."
                 )
         # A small window needs no word about its margin.
-        values.setdefault("margin", min(cls.margin, values.get("window", cls.window) // 4))
+        if "margin" not in given:
+            values["margin"] = min(values.get("margin", cls.margin), values.get("window", cls.window) // 4)
         if task == "lm" and encoder == "attention" and not options["context"]:
             # Rotary positions fail at distances that training never met.
             options["context"] = values["window"]
-        settings = cls(options=options, **values)
+        settings = cls(options=options, given=dict(given), **values)
         settings.check_together(task)
         return settings
 
@@ -171,21 +190,34 @@ class Settings:
         """For going on from a trained model, which keeps its shape and its windows."""
         old = cls.for_task(task, earlier)
         fixed = {name: value for name, value in old.to_dict(task).items() if _RULES.get(name, _OPTION).get("shapes")}
+        fixed |= {"freeze": old.freeze} if old.has_backbone else {}
         if "window" not in given:
             given = {name: earlier[name] for name in ("window", "margin") if name in earlier} | dict(given)
         if task == "lm":
             given = {"stream": old.stream, **given}
         if given.get("encoder", old.encoder) != old.encoder:
             raise cannot_change("encoder", old.encoder)
+        if not old.has_backbone and _as_text(given.get("backbone")) != "none":
+            raise cannot_change("backbone", "none")
+        if old.preset == "best":  # or its backbone would come back, though the model was made without
+            fixed["backbone"] = old.backbone
         settings = cls.for_task(task, {**fixed, **given})
         for name, value in settings.to_dict(task).items():
             if value != fixed.get(name, value):
                 raise cannot_change(name, fixed[name])
         return settings
 
+    @property
+    def has_backbone(self) -> bool:
+        return self.backbone != "none"
+
     def to_dict(self, task: str) -> dict[str, Any]:
         """The settings that bear on `task`, as `for_task` takes them back."""
-        own = {name: getattr(self, name) for name, rules in _RULES.items() if task in rules.get("tasks", TASKS)}
+        own = {
+            name: getattr(self, name)
+            for name, rules in _RULES.items()
+            if task in rules.get("tasks", TASKS) and (self.has_backbone or not rules.get("of_backbone"))
+        }
         options = {name: list(value) if isinstance(value, tuple) else value for name, value in self.options.items()}
         return {"encoder": self.encoder, **options, **own}
 
@@ -213,6 +245,10 @@ class Settings:
                 f"margin={self.margin}: two margins leave no middle in a window of {self.window} tokens. "
                 "Lower margin, or raise window."
             )
+        if self.has_backbone and self.vectors != "none":
+            raise InputError("--vectors: a backbone brings vectors of its own. Leave one of the two out.")
+        if self.has_backbone and self.window < _LEAST_PIECES:
+            raise InputError(f"window={self.window}: a backbone needs room for {_LEAST_PIECES} pieces. Raise window.")
         if task == "lm" and not encoder.causal:
             causal = ", ".join(name for name, family in ENCODERS.items() if family.language is not None)
             raise InputError(
@@ -222,14 +258,14 @@ class Settings:
             )
 
 
-_RULES = {setting.name: setting.metadata for setting in fields(Settings) if setting.name != "options"}
+_RULES = {setting.name: setting.metadata for setting in fields(Settings) if setting.name not in ("options", "given")}
 _OPTION = {"shapes": True}
 
 
 def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dict[str, Any]:
     """Those that depend on the task, the preset, the encoder or the unit."""
 
-    def chosen(name: str, default: str) -> str:
+    def chosen(name: str, default: Any) -> Any:
         return _checked(name, given.get(name, default), default, _RULES[name])
 
     values: dict[str, Any] = dict(_LM_DEFAULTS) if task == "lm" else {"encoder": Settings.encoder}
@@ -238,7 +274,16 @@ def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dic
         # that only one of the two has decides.
         candidates = ("bilstm", "cnn") if by_character else ("cnn", "bilstm")
         values["encoder"] = max(candidates, key=lambda name: len(given.keys() & ENCODERS[name].options))
-    preset = PRESETS[chosen("preset", Settings.preset)][task]
+    if (preset := PRESETS[chosen("preset", Settings.preset)].get(task)) is None:
+        raise InputError("--preset best: it is for taggers and classifiers. For a language model, use accurate.")
+    if task != "lm":
+        values["backbone"] = chosen("backbone", preset.get("backbone", Settings.backbone))
+    if values.get("backbone", "none") != "none":
+        frozen = {} if task == "tag" else {"encoder": "bag", "width": 256}
+        preset = preset | _WITH_A_BACKBONE | (frozen if chosen("freeze", False) else _FINE_TUNING)
+        preset |= {"backbone": values["backbone"]} | ({} if "int8" in given else {"int8_loss": _MOST_INT8_LOSS})
+    elif "backbone" in preset:
+        preset = {}
     encoder = chosen("encoder", (values | preset)["encoder"])
     family = ENCODERS[encoder]
     if task == "lm":

@@ -21,7 +21,7 @@ _TABLE_NAMES = (
 def load_table(source: str, *, width: int) -> PieceTable:
     """`source` is a model's name or folder. The table keeps at most `width` dimensions."""
     try:
-        tokenizer = _read_tokenizer(source)
+        tokenizer = read_tokenizer(source)
         rows = _read_embeddings(source)
     except InputError:
         raise
@@ -29,8 +29,6 @@ def load_table(source: str, *, width: int) -> PieceTable:
         raise InputError(f"{source}: cannot read this model ({error}). Fetch it again. {CHOICES}") from error
     if max(tokenizer.get_vocab().values()) >= len(rows):
         raise InputError(f"{source}: the tokenizer has more pieces than the model has vectors. {CHOICES}")
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
     description = tokenizer.to_str()
 
     rows = principal_components(rows, width)
@@ -38,20 +36,27 @@ def load_table(source: str, *, width: int) -> PieceTable:
     unknown = tokenizer.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
     if unknown is not None:
         rows[unknown] = 0
-    # A folder's place on this machine is nobody's business once the model is shared.
-    name = Path(source).expanduser().resolve().name if Path(source).expanduser().is_dir() else source
-    return PieceTable(name, Table.quantise(rows), description)
+    return PieceTable(plain_name(source), Table.quantise(rows), description)
 
 
-def _read_tokenizer(source: str) -> Tokenizer:
-    path = find_file(source, "tokenizer.json", "vocab.txt")
+def plain_name(source: str) -> str:
+    """A folder's place on this machine is nobody's business once the model is shared."""
+    return Path(source).expanduser().resolve().name if Path(source).expanduser().is_dir() else source
+
+
+def read_tokenizer(source: str, advice: str = CHOICES) -> Tokenizer:
+    path = find_file(source, "tokenizer.json", "vocab.txt", advice=advice)
     if path is None:
-        raise InputError(f"{source}: has neither tokenizer.json nor vocab.txt. {CHOICES}")
+        raise InputError(f"{source}: has neither tokenizer.json nor vocab.txt. {advice}")
     if path.name == "tokenizer.json":
-        return Tokenizer.from_file(str(path))
-    config = find_file(source, "tokenizer_config.json")
-    lowercase = json.loads(config.read_bytes()).get("do_lower_case", True) if config else True
-    return Tokenizer.from_str(BertWordPieceTokenizer(str(path), lowercase=lowercase).to_str())
+        tokenizer = Tokenizer.from_file(str(path))
+    else:
+        config = find_file(source, "tokenizer_config.json", advice=advice)
+        lowercase = json.loads(config.read_bytes()).get("do_lower_case", True) if config else True
+        tokenizer = Tokenizer.from_str(BertWordPieceTokenizer(str(path), lowercase=lowercase).to_str())
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 def _read_embeddings(source: str) -> Floats:

@@ -54,7 +54,7 @@ class Engine(ABC, Generic[Answer]):
         return list(self.stream(examples))
 
     def embed(self, examples: Iterable[Example], *, layer: int, pooled: bool) -> Iterator[Any]:
-        top = self.manifest.settings.get("layers", 1)
+        top = self.manifest.depth
         if not -top - 1 <= layer <= top:
             raise InputError(f"--layer: this model has no layer {layer}. Give 0 for its static input, up to {top}.")
         embedder = self._embedder(layer % (top + 1), pooled=pooled)

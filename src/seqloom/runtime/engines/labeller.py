@@ -18,11 +18,12 @@ from seqloom.evaluation.diagnosis import Prediction, diagnose
 from seqloom.evaluation.metrics import Evaluation, calibration_error, judged
 from seqloom.io.reading import Reading
 from seqloom.parallel.threads import map_in_threads, usable_threads
+from seqloom.runtime.backbone import BackboneInputs
 from seqloom.runtime.engines.base import Answer, Embedder, Engine, truncation_report
 from seqloom.runtime.engines.embedding import WindowEmbedder
 from seqloom.runtime.folder import Folder
 from seqloom.runtime.graph import Graph
-from seqloom.runtime.inputs import GraphInputs, VectorInputs
+from seqloom.runtime.inputs import VectorInputs
 from seqloom.runtime.results import Result
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
@@ -37,7 +38,7 @@ class Labeller(Engine[Answer]):
             raise InputError(f"--truncate: {truncate} tokens are too few. Give 1 or more, or leave it out.")
         super().__init__(folder, threads=threads, truncate=truncate)
         self.threads = usable_threads(threads)
-        self.inputs: GraphInputs = VectorInputs(folder, truncate)
+        self.inputs = (BackboneInputs if folder.manifest.backbone else VectorInputs)(folder, truncate)
         self.calibration = Calibration(*folder.manifest.calibration)
         # Whole batches run side by side, which gains more than sharing out each small product.
         self._graphs = {

@@ -76,7 +76,7 @@ class Distiller:
             f"{ensemble.seconds / 60:.1f} minutes, of which its scores in this run took "
             f"{ensemble.seconds_now / 60:.1f}."
         )
-        task = self._student(first, self.settings, SoftTargets(ensemble.labels, taught))
+        task = self._student(first, first.settings, SoftTargets(ensemble.labels, taught))
         task.warnings[:] = first.warnings + warnings
         spent = {"texts": len(seeds) + len(taught), "minutes": ensemble.seconds / 60}
         task.compare = lambda model: {"distillation": comparison.record(model) | spent}
@@ -85,7 +85,8 @@ class Distiller:
     def _student(self, first: LabelledTask[Any], settings: Settings, taught: SoftTargets) -> LabelledTask[Any]:
         """On the same split as `first`, which has reported on the data already."""
         train, dev = (corpus_of("", list(each.examples), per_word=first.per_word) for each in (first.train, first.dev))
-        task = self.kind(train, dev, settings, Silence(), self.init, taught)
+        init = self.init if settings.has_backbone == first.settings.has_backbone else None
+        task = self.kind(train, dev, settings, Silence(), init, taught)
         task.record = first.record
         return task
 
@@ -159,7 +160,12 @@ class Distiller:
         """By the doubts of a quick student. It is the same whatever the settings, so that runs share the cache."""
         self.reporter.say("The budget will not cover all the text, so a first student picks what it is least sure of.")
         kept = {name: getattr(self.settings, name) for name in ("vectors", "truncate")}
-        quick = self.settings if self.init else Settings.for_task(self.kind.name, {"preset": "fast", **kept})
+        kept["vectors"] = "auto" if first.backbone else kept["vectors"]
+        quick = (
+            self.settings
+            if self.init and not first.backbone
+            else Settings.for_task(self.kind.name, {"preset": "fast", **kept})
+        )
         brief = replace(quick, epochs=_FIRST_EPOCHS, adversarial=0, seed=0)
         student = self._student(first, brief, SoftTargets(first.labels))
         torch.manual_seed(0)

@@ -100,7 +100,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def _new_network(self) -> ClassifierNetwork:
         ngrams = 0 if self._ngrams is None else len(self._ngrams.vocabulary)
-        network = ClassifierNetwork(self.settings, len(self.labels), ngrams=ngrams, **self.sizes)
+        network = self._with_backbone(ClassifierNetwork(self.settings, len(self.labels), ngrams=ngrams, **self.sizes))
         # Starting from the labels' shares spares the first steps from learning that most labels are rare.
         for layer in filter(None, [network.head, network.votes]):
             layer.bias.data.copy_(torch.from_numpy(self._prior + np.log(self._weights)))
@@ -148,7 +148,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
     def calibrate(self, model: Engine[Any]) -> Calibration:
         """A slope alone, which is temperature scaling: the scores still sum to one, and one half still divides."""
         assert isinstance(model, Classifier)
-        logits = torch.from_numpy(model.logits(self.dev.tokens, self.dev.windows)).double()
+        logits = torch.from_numpy(model.logits(*model.inputs.read(self.dev.examples))).double()
         targets, asked = (torch.from_numpy(each).double() for each in self._targets_of(self.dev.examples))
 
         def loss(slope: Tensor, _: Tensor) -> Tensor:
@@ -180,7 +180,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def both_scores(self, network: ClassifierNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Classifier)
-        return self._all_logits(network, inputs, self._bags(inputs)), model.logits(inputs.tokens, inputs.windows)
+        return self._all_logits(network, inputs, self._bags(inputs)), model.logits(*model.inputs.read(inputs.examples))
 
 
 class _Texts:

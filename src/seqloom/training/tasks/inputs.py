@@ -11,6 +11,7 @@ from seqloom.text.features import ABSENT, FEATURES, Vocabulary, token_keys
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Pretrained, WordTable, pretrained_vectors
 from seqloom.text.windows import Indices, Windows, gather_runs
+from seqloom.training.backbones.feeding import BackboneFeed
 from seqloom.training.networks import FeatureNetwork
 from seqloom.training.settings import Settings
 
@@ -39,10 +40,12 @@ class Inputs:
         settings: Settings,
         vocabulary: Vocabulary,
         pretrained: list[Pretrained],
+        feed: BackboneFeed | None = None,
     ) -> None:
         self.examples = examples
         self.tokens = tokens
-        self.windows = Windows(tokens.bounds, size=settings.window, margin=settings.margin)
+        self.feed = feed
+        self.windows = feed.windows() if feed else Windows(tokens.bounds, size=settings.window, margin=settings.margin)
         self._tables = pretrained
         self._vectors = pretrained_vectors(pretrained, tokens.forms)
         self._form_rows = vocabulary.rows(token_keys(tokens.forms))
@@ -69,6 +72,8 @@ class Inputs:
             rows[unseen & _NAMES_THE_WORD] = ABSENT
         phrases = [self._tables[index].table[found[positions]] for index, found in self._phrase_rows.items()]
         vectors = network.tensor(np.concatenate([self._vectors[forms], *phrases], axis=-1))
+        if self.feed:
+            vectors = self.feed(network.backbone, network.layer_shares(), positions)
         if network.changes:
             vectors = vectors + self._changes(network, positions.ravel()).view(vectors.shape)
         return network.embedding(vectors, network.tensor(rows))

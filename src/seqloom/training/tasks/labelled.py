@@ -4,6 +4,7 @@ import hashlib
 import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from itertools import cycle
 from typing import Any, TypeVar
@@ -19,18 +20,23 @@ from seqloom.data.example import Example, read_tokens, recased
 from seqloom.data.split import hold_out
 from seqloom.errors import InputError, counted
 from seqloom.evaluation.metrics import Evaluation
+from seqloom.nn.backbone import Shape
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.engines.base import Engine, truncation_report
 from seqloom.runtime.engines.labeller import Labeller
+from seqloom.runtime.folder import BACKBONE_PIECES, table_tensors
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats, Pretrained, pretrained_width
 from seqloom.text.windows import Indices, Mask, group_by_length
-from seqloom.training.networks import FeatureNetwork
+from seqloom.training.backbones.choice import best_for, download_notice, time_notice
+from seqloom.training.backbones.feeding import BackboneFeed
+from seqloom.training.backbones.reading import Source, read_backbone, read_shape
+from seqloom.training.networks import FeatureNetwork, saved_backbone
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
 from seqloom.training.tasks.inputs import Inputs, learn_vocabulary
-from seqloom.training.tasks.task import NO_DEV_WARNING, Task
+from seqloom.training.tasks.task import LEAST_STEPS, NO_DEV_WARNING, Task
 from seqloom.training.warm_start.parent import Parent
 from seqloom.training.warm_start.pretraining import Pretraining
 from seqloom.vectors.choice import choose_sources, load_source
@@ -68,6 +74,10 @@ class LabelledTask(Task[TaskNetwork]):
         """`table_cache` keeps the pretrained tables for other tasks on the same data."""
         self._table_cache = {} if table_cache is None else table_cache
         parent = init if isinstance(init, Parent) else None
+        if settings.backbone == "auto":
+            chosen = best_for(self.name, corpus.examples, is_frozen=settings.freeze)
+            given = {**chosen, **settings.given, "backbone": chosen["backbone"], "seed": settings.seed}
+            settings = Settings.for_task(self.name, given | {"encoder": settings.encoder})
         super().__init__(settings, parent)
         self._pretraining = init if isinstance(init, Pretraining) else None
         self._inherited: list[str] = []
@@ -99,14 +109,16 @@ class LabelledTask(Task[TaskNetwork]):
         self.pretrained = (
             self._load_vectors(train_examples, tokens, reporter) if parent is None else parent.folder.pretrained()
         )
+        if settings.has_backbone:
+            self.backbone = self._load_backbone(len(tokens), dev_examples, reporter)
         # Without a pretrained vector, a hidden word leaves much less to go on.
-        self.word_dropout = settings.word_dropout if self.pretrained else settings.word_dropout / 4
+        self.word_dropout = settings.word_dropout if self.pretrained or self.backbone else settings.word_dropout / 4
         self.vocabulary = learn_vocabulary(tokens, settings)
         if parent is not None:
             self.vocabulary = parent.widened(self.vocabulary)
-        self.sizes = {"pretrained_width": pretrained_width(self.pretrained), "features": len(self.vocabulary)}
-        self.train = Inputs(train_examples, tokens, settings, self.vocabulary, self.pretrained)
-        self.dev = self.inputs(dev_examples)
+        width = self.backbone.table.width if self.backbone else pretrained_width(self.pretrained)
+        self.sizes = {"pretrained_width": width, "features": len(self.vocabulary)}
+        self.train, self.dev = self._inputs(train_examples, tokens), self.inputs(dev_examples)
         self._check_vectors(reporter)
         if columns := corpus.parts[0].text_columns:
             self.record["text_columns"] = columns
@@ -143,8 +155,31 @@ class LabelledTask(Task[TaskNetwork]):
             tables.append(self._table_cache[key])
         return tables
 
+    def _load_backbone(self, tokens: int, dev: list[Example], reporter: Reporter) -> Source:
+        settings = self.settings
+        if self._pretraining is not None:
+            raise InputError("--backbone: it takes the place of the language model in --init. Leave one out.")
+        shape = (
+            Shape(**self.parent.manifest.backbone)
+            if self.parent
+            else read_shape(settings.backbone, settings.backbone_layers)[0]
+        )
+        if settings.window + 2 > shape.places:
+            raise InputError(
+                f"window={settings.window}: this backbone reads {shape.places - 2} pieces at most. Lower it."
+            )
+        learned = tokens if settings.freeze else max(tokens, LEAST_STEPS * min(settings.batch_tokens, tokens))
+        reporter.say(download_notice(settings.backbone))
+        reporter.say(time_notice(shape, settings, learned=learned, read=len(read_tokens(dev, per_word=False))))
+        return (
+            saved_backbone(self.parent.folder)
+            if self.parent
+            else read_backbone(settings.backbone, settings.backbone_layers)
+        )
+
     def _check_vectors(self, reporter: Reporter) -> None:
         coverage = cover(self.pretrained, self.train.tokens)[0] if self.pretrained else None
+        coverage = self.train.feed.known_share if self.train.feed else coverage
         self.record = {"examples": len(self.train.examples), "coverage": coverage}
         if coverage is not None and coverage < LITTLE_COVERAGE:
             self.warnings.append(
@@ -153,7 +188,7 @@ class LabelledTask(Task[TaskNetwork]):
             )
             reporter.warn(self.warnings[-1])
         for name, needed in (("word_features", "nothing to read"), ("freeze", "no vectors to train")):
-            if not self.pretrained and not getattr(self.settings, name):
+            if not (self.pretrained or self.backbone) and not getattr(self.settings, name):
                 raise InputError(f"{name}=false: without pretrained vectors there is {needed}. Leave it out.")
 
     def build(self) -> TaskNetwork:
@@ -167,8 +202,22 @@ class LabelledTask(Task[TaskNetwork]):
                 )
         return network
 
+    def _with_backbone(self, network: TaskNetwork) -> TaskNetwork:
+        if self.backbone and self.settings.freeze:
+            network.mix = nn.Parameter(torch.zeros(self.backbone.network.shape.layers + 1))
+        elif self.backbone:
+            network.backbone = deepcopy(self.backbone.network).train()
+        return network
+
+    def begin(self, network: TaskNetwork, reporter: Reporter) -> None:
+        for feed in filter(None, (self.train.feed, self.dev.feed)):
+            feed.is_exact = False
+            if self.settings.freeze:
+                feed.keep(network.device, reporter)
+
     def waiting(self, network: TaskNetwork) -> list[nn.Parameter]:
-        return [*network.changes.parameters(), *map(network.get_parameter, self._inherited)]
+        backbone = network.backbone.parameters() if network.backbone else ()
+        return [*network.changes.parameters(), *backbone, *map(network.get_parameter, self._inherited)]
 
     def batches(self, random: np.random.Generator, *, least: int) -> list[Indices]:
         """Each holds units of similar length, and either labelled ones or a teacher's."""
@@ -198,7 +247,14 @@ class LabelledTask(Task[TaskNetwork]):
 
     def inputs(self, examples: Sequence[Example]) -> Inputs:
         tokens = read_tokens(examples, per_word=self.per_word, limit=self.longest_text)
-        return Inputs(examples, tokens, self.settings, self.vocabulary, self.pretrained)
+        return self._inputs(examples, tokens)
+
+    def _inputs(self, examples: Sequence[Example], tokens: Occurrences) -> Inputs:
+        for_tags = self.name == "tag"
+        feed = (
+            BackboneFeed(self.backbone, examples, tokens, self.settings, for_tags=for_tags) if self.backbone else None
+        )
+        return Inputs(examples, tokens, self.settings, self.vocabulary, self.pretrained, feed)
 
     def _split(self, corpus: Corpus, dev: Corpus | None) -> tuple[list[Example], list[Example]]:
         if dev is not None:
@@ -221,19 +277,32 @@ class LabelledTask(Task[TaskNetwork]):
         for example in (*self.train.examples, *self.dev.examples):
             annotated = None if example.annotated is None else sorted(example.annotated)
             content = example.text, example.words, example.real_spacing, example.spans, annotated, example.labels
+            content += (example.document,) if self.backbone else ()  # type: ignore[assignment]
             digest.update(json.dumps(content).encode() + (b"" if example.soft is None else example.soft.tobytes()))
         digest.update(b"" if self._pretraining is None else self._pretraining.folder.fingerprint.encode())
         return digest.hexdigest()
 
     def contents(self, network: TaskNetwork) -> tuple[dict[str, NDArray[Any]], dict[str, bytes]]:
         self._keep_changes(network)
-        return network.to_tensors() | self.tensors(), {}
+        if self.backbone is None:
+            return network.to_tensors() | self.tensors(), {}
+        network.backbone = network.backbone or self.backbone.network
+        tensors = network.to_tensors() | self.tensors() | table_tensors("backbone.table", self.backbone.table)
+        return tensors, {BACKBONE_PIECES: self.backbone.tokenizer_json.encode()}
 
     def manifest_fields(self) -> dict[str, Any]:
         vectors = ",".join(each.source for each in self.pretrained)
         vectors = vectors or ("onehot" if self.settings.vectors == "onehot" else "none")
         settings = self.settings.to_dict(self.name) | {"vectors": vectors}
-        return {"labels": self.labels, "per_word": self.per_word, "multi_label": self.multi_label, "settings": settings}
+        fields = {
+            "labels": self.labels,
+            "per_word": self.per_word,
+            "multi_label": self.multi_label,
+            "settings": settings,
+        }
+        if self.backbone:
+            settings["backbone"], fields["backbone"] = self.backbone.name, self.backbone.network.shape._asdict()
+        return fields
 
     def trials(self, network: TaskNetwork, model: Engine[Any]) -> Iterator[tuple[Floats, Floats]]:
         words, window = self.train.tokens.forms, self.settings.window

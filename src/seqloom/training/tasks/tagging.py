@@ -19,7 +19,7 @@ from seqloom.runtime.engines.tagger import Tagger, unscored
 from seqloom.text.schemes import longest_first
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
-from seqloom.text.windows import Batch, Indices, Mask, join_middles
+from seqloom.text.windows import Batch, Indices, Mask, Windows, join_middles
 from seqloom.training.networks import TaggerNetwork
 from seqloom.training.tasks.calibrating import fit_calibration
 from seqloom.training.tasks.inputs import Inputs
@@ -39,8 +39,8 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def _prepare(self) -> None:
         self.metric = "accuracy" if self.per_word else "f1"
         self.tagset = TagSet(self.labels, per_word=self.per_word)
-        self.lengths = self.train.windows.lengths
-        self.is_taught = np.repeat(self.is_taught, self.train.windows.counts)
+        self._taught_texts = self.is_taught
+        self._use(self.train.windows)
         self._masks, self._mask_at = self._allowed_tags()
         if self.is_taught.any():
             self._soft = np.zeros((len(self.train.tokens), self.tagset.size), dtype=np.float16)
@@ -49,6 +49,15 @@ class Tagging(LabelledTask[TaggerNetwork]):
                     own = self._soft[self.train.tokens.of_text(index)]
                     own[:] = example.soft[: len(own)]
                     self._unmarked = self.tagset.unlabelled(example.annotated)
+
+    def _use(self, windows: Windows) -> None:
+        self.train.windows, self.lengths = windows, windows.lengths
+        self.is_taught = np.repeat(self._taught_texts, windows.counts)
+
+    def batches(self, random: np.random.Generator, *, least: int) -> list[Indices]:
+        if self.train.feed and not self.settings.freeze:
+            self._use(self.train.feed.windows(random))
+        return super().batches(random, least=least)
 
     def check(self, corpus: Corpus) -> None:
         advice = "Check that this is the labelled file, or choose the tags' column with --label-column."
@@ -78,7 +87,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
         return masks, mask_at
 
     def _new_network(self) -> TaggerNetwork:
-        network = TaggerNetwork(self.settings, self.tagset, **self.sizes)
+        network = self._with_backbone(TaggerNetwork(self.settings, self.tagset, **self.sizes))
         if self.parent is not None:
             # New labels come after the old ones, so only Outside moves.
             outputs = np.arange(4 * len(self.parent.manifest.labels))
@@ -147,7 +156,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
         if self.per_word:
             return {}
         dev, transitions = self.dev, model.folder.tensors.get("head.transitions")
-        scores = model.tag_scores(dev.tokens, dev.windows)
+        scores = model.tag_scores(*model.inputs.read(dev.examples))
 
         def f1(weight: float) -> float:
             return self._decoded(with_votes(dev.examples, dev.tokens, scores.copy(), weight), transitions).f1 or 0
@@ -168,7 +177,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def both_scores(self, network: TaggerNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Tagger)
         batch = inputs.windows.batch(np.arange(len(inputs.windows.lengths)))
-        [exported] = model.encode(inputs.tokens, [batch])
+        [exported] = model.encode(model.inputs.read(inputs.examples)[0], [batch])
         return _scores(network, inputs, batch).numpy()[batch.mask], exported[batch.mask]
 
 

@@ -13,12 +13,16 @@ from seqloom.evaluation.metrics import Evaluation
 from seqloom.nn.encoders.base import State
 from seqloom.runtime.engines.base import Engine
 from seqloom.text.tables import Floats, Pretrained
+from seqloom.training.backbones.reading import Source
 from seqloom.training.networks import Network
+from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.warm_start.parent import Parent
 
 TaskNetwork = TypeVar("TaskNetwork", bound=Network)
 
+LEAST_STEPS = 50
+"""An epoch repeats small data until it has this many steps."""
 EXAMPLE_SHAPE = (2, 71)
 """Of the inputs that the exporter traces. It would fix for good any axis that a stride or a block shrank to 1."""
 NO_DEV_WARNING = (
@@ -68,6 +72,7 @@ class Task(ABC, Generic[TaskNetwork]):
     def __init__(self, settings: Settings, parent: Parent | None) -> None:
         self.settings, self.parent = settings, parent
         self.pretrained: list[Pretrained] = []
+        self.backbone: Source | None = None
         self.carried: State = ()
         """What one batch hands on to the next."""
         self.record: dict[str, Any] = {}
@@ -79,6 +84,9 @@ class Task(ABC, Generic[TaskNetwork]):
 
     @abstractmethod
     def build(self) -> TaskNetwork: ...
+
+    def begin(self, network: TaskNetwork, reporter: Reporter) -> None:
+        """Work that waits until the network is on its device."""
 
     def waiting(self, network: TaskNetwork) -> list[nn.Parameter]:
         """The weights that stay as they are for `frozen_epochs`."""

@@ -18,6 +18,10 @@ from seqloom.training.settings import Settings
 class Parent:
     def __init__(self, folder: Folder, task: str) -> None:
         self.folder, self.manifest = folder, folder.manifest
+        if folder.parts:
+            raise InputError(
+                f"{folder.name}: a cascade cannot be trained. Go on from each of the two models inside it."
+            )
         if self.manifest.task != task:
             raise InputError(f"{folder.path}: this model's task is '{self.manifest.task}', not '{task}'. Name another.")
 
@@ -46,7 +50,8 @@ class Parent:
             places["votes.table.weight"] = np.ix_(self._rows("ngrams.keys", ngrams.vocabulary), outputs)  # type: ignore[assignment]
         weights = network.state_dict()
         for name, weight in rebuild(self.folder).state_dict().items():
-            weights[name][tuple(map(torch.from_numpy, places.get(name, ())))] = weight
+            if not name.startswith("backbone."):  # which the task has taken over as it is
+                weights[name][tuple(map(torch.from_numpy, places.get(name, ())))] = weight
 
     def _rows(self, name: str, vocabulary: Vocabulary) -> Indices:
         return np.append(0, vocabulary.rows(self.folder.tensors[name]))

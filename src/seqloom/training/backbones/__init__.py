@@ -1,0 +1,1 @@
+"""Pretrained transformers under our encoders and heads: choosing, reading, feeding and exporting them."""

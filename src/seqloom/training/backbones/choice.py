@@ -1,0 +1,56 @@
+"""Which backbone `--preset best` takes, and what one will cost."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import regex
+from huggingface_hub import try_to_load_from_cache
+
+from seqloom.data.example import Example, read_tokens
+from seqloom.nn.backbone import Shape
+from seqloom.training.backbones.feeding import products_a_second, quickest_kind
+from seqloom.training.settings import Settings
+
+_SMALL = "sentence-transformers/all-MiniLM-L12-v2"
+_ROBERTA, _MPNET = "FacebookAI/roberta-base", "sentence-transformers/all-mpnet-base-v2"
+_CHINESE, _MIXED = "google-bert/bert-base-chinese", "google-bert/bert-base-multilingual-cased"
+_MEGABYTES = {_SMALL: 130, _ROBERTA: 500, _MPNET: 440, _CHINESE: 410, _MIXED: 710}
+_SCRIPTS = {"latin": regex.compile(r"\p{Latin}"), "han": regex.compile(r"\p{Han}"), "other": regex.compile(r"\p{L}")}
+_LITTLE_DATA = 50_000
+"""Tokens that a base-size backbone learns in minutes."""
+_MUCH_DATA = 200_000
+_SAMPLED_TEXTS = 2000
+_SHARE_OF_PEAK = 0.5
+"""Of the time that a step takes, about how much goes to its products."""
+
+
+def best_for(task: str, examples: Sequence[Example], *, is_frozen: bool) -> dict[str, Any]:
+    """Settings. With little data, what a backbone knows counts most. With much, a small one does nearly as well."""
+    stride = 1 + len(examples) // _SAMPLED_TEXTS
+    tokens, scripts = read_tokens(examples[::stride], per_word=False), Counter[str]()
+    for form, count in zip(tokens.forms, np.bincount(tokens.form_at).tolist(), strict=True):
+        scripts[next((name for name, script in _SCRIPTS.items() if script.match(form)), "")] += count
+    size, words = len(tokens) * stride, scripts.total() - scripts[""]
+    if scripts["latin"] >= 0.98 * words:
+        if size > _LITTLE_DATA and not is_frozen:
+            return {"backbone": _SMALL, "epochs": 5}
+        return {"backbone": _ROBERTA if task == "tag" else _MPNET}
+    # Chinese BERT knows common English words too.
+    backbone = _CHINESE if scripts["han"] >= 0.85 * words else _MIXED
+    return {"backbone": backbone, "backbone_layers": 6 * (size > _MUCH_DATA)}
+
+
+def download_notice(source: str) -> str:
+    if source not in _MEGABYTES or isinstance(try_to_load_from_cache(source, "model.safetensors"), str):
+        return f"Backbone: {source}"
+    return f"Backbone: {source}, of which about {_MEGABYTES[source]} MB will be downloaded once."
+
+
+def time_notice(shape: Shape, settings: Settings, *, learned: int, read: int) -> str:
+    """`learned` and `read` are the tokens in an epoch and in dev. Learning costs three times what reading does."""
+    pieces = 1.2 * (learned + 3 * read if settings.freeze else settings.epochs * (3 * learned + read) + 2 * read)
+    minutes = pieces * shape.products / (_SHARE_OF_PEAK * products_a_second(quickest_kind())) / 60
+    what = "Running it once" if settings.freeze else "Training"
+    return f"{what} will take about {max(minutes, 1):.0f} minute{'s' * (round(minutes) > 1)} on this CPU."
