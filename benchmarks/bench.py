@@ -53,7 +53,8 @@ class Bench:
     def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
         """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it.
 
-        `taught=True` adds the corpus's teacher, and `taught="base"` our own with a base-size backbone. `processes=2` trains under torchrun.
+        `taught=True` adds the corpus's teacher, and `taught="base"` our own with a base-size backbone.
+        `processes=2` trains under torchrun.
         """
         settings = {
             key: value for key, value in settings.items() if (key, value) not in (("seed", 0), ("processes", 1))

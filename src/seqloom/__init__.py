@@ -12,7 +12,7 @@ from seqloom.api.data import check, convert, learn_vectors
 from seqloom.api.predicting import embed_file, predict_file
 from seqloom.api.reports import compare, explain, tour
 from seqloom.api.summary import Summary
-from seqloom.api.training import quantize, train
+from seqloom.api.training import cascade, quantize, train
 from seqloom.errors import InputError, MissingExtraError, TrainingWarning
 from seqloom.evaluation.metrics import Evaluation, LabelScore
 from seqloom.reports.check import Checked
@@ -52,6 +52,7 @@ __all__ = [
     "TextStream",
     "TrainingWarning",
     "__version__",
+    "cascade",
     "check",
     "compare",
     "convert",

@@ -20,7 +20,7 @@ from seqloom.training.distillation.cache import cached_scores
 from seqloom.training.distillation.ensemble import TeacherEnsemble
 from seqloom.training.distillation.hub import HubTagger, HubTeacher
 from seqloom.training.distillation.labels import Renaming
-from seqloom.training.distillation.own import own_teacher
+from seqloom.training.distillation.own import OwnTeacher
 from seqloom.training.distillation.transformer import Transformer
 from seqloom.training.progress import Silence
 from tests import samples
@@ -97,9 +97,9 @@ def test_batched_scores_are_those_of_transformers_on_each_text_alone(hub_classif
 
 def test_our_own_models_teach_what_they_predict(tagger, classifier):
     texts = [row["text"] for row in samples.entity_rows(30, seed=4, length=30)]
-    taught = answers([own_teacher(engine_of(tagger).folder.path, "tag", threads=1)], texts)
+    taught = answers([OwnTeacher(engine_of(tagger).folder.path, "tag", threads=1)], texts)
     assert list(map(named, taught)) == [[(s.text, s.label) for s in each.spans] for each in tagger.predict(texts)]
-    teacher = own_teacher(engine_of(classifier).folder.path, "classify", threads=1)
+    teacher = OwnTeacher(engine_of(classifier).folder.path, "classify", threads=1)
     for example, result in zip(
         answers([teacher], texts, "classify", classifier.labels), classifier.predict(texts), strict=True
     ):
@@ -108,7 +108,7 @@ def test_our_own_models_teach_what_they_predict(tagger, classifier):
 
 def test_several_teachers_are_averaged(hub_tagger, tagger):
     teachers, texts = (
-        [opened(hub_tagger, "tag"), own_teacher(engine_of(tagger).folder.path, "tag", threads=1)],
+        [opened(hub_tagger, "tag"), OwnTeacher(engine_of(tagger).folder.path, "tag", threads=1)],
         ["Zed in Oslo"],
     )
     [[first], [second], [both]] = (answers(some, texts) for some in (teachers[:1], teachers[1:], teachers))

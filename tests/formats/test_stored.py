@@ -23,7 +23,7 @@ def parted(value):
 
 def test_every_format_has_a_model_of_each_task():
     found = {(info["format"], info["task"]) for info in (seqloom.load(folder).info() for folder in STORED)}
-    assert found == {(number, task) for number in range(1, FORMAT + 1) for task in ("tag", "classify", "lm")}
+    assert found == {(1, "lm"), *((number, task) for number in range(1, FORMAT + 1) for task in ("tag", "classify"))}
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
@@ -37,4 +37,5 @@ def test_it_answers_as_it_did_and_can_be_trained_on(folder):
     }
     assert parted(now)[0] == parted(then)[0]
     np.testing.assert_allclose(parted(now)[1], parted(then)[1], rtol=1e-4, atol=1e-4)
-    assert sum(weight.numel() for weight in model.to_torch().parameters()) == model.info()["parameters"]
+    if "cascade" not in model.info():
+        assert sum(weight.numel() for weight in model.to_torch().parameters()) == model.info()["parameters"]

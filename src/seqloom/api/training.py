@@ -1,4 +1,4 @@
-"""The calls that make a model: `train` and `quantize`."""
+"""The calls that make a model: `train`, `quantize` and `cascade`."""
 
 import os
 import shutil
@@ -142,7 +142,40 @@ def quantize(
     from seqloom.training.quantising import write_int8_copy
 
     engine, dev = open_engine(model, threads=threads), None if dev is None else items_of(dev)
+    if engine.manifest.backbone:
+        require_training("Quantizing a backbone")
     inputs = [engine.folder.path, *paths_in(dev)]
     with staged(Path(out), overwrite=overwrite, inputs=inputs, owns=is_model_file) as stage:
         write_int8_copy(engine.folder, stage.path, dev, engine.reading(reading), threads)
     return load(Path(out), threads=threads)
+
+
+def cascade(
+    small: ModelSource,
+    large: ModelSource,
+    *,
+    dev: Source,
+    out: FilePath,
+    min_speed: float | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    **reading: Any,
+) -> Model[Any]:
+    """Join two models with the same labels, so that the `large` one is asked only about what the `small` one doubts.
+
+    How much is passed on is chosen for the best score on `dev`, at no fewer than `min_speed` tokens a second on one
+    thread of this machine.
+    """
+    if min_speed is not None and not 0 < min_speed < float("inf"):
+        raise InputError(f"--min-speed: {min_speed} is out of range. Give a number above 0.")
+    require_training("cascade")
+    from seqloom.training.cascading import write_cascade
+    from seqloom.training.progress import Reporter
+
+    folders, dev = (folder_of(small), folder_of(large)), items_of(dev)
+    columns = folders[0].manifest.training.get("text_columns", ())
+    inputs = [*(each.path for each in folders), *paths_in(dev)]
+    with staged(Path(out), overwrite=overwrite, inputs=inputs, owns=is_model_file) as stage:
+        read, reporter = Reading(**reading, learned_columns=columns), Reporter(quiet=quiet)
+        write_cascade(*folders, stage.path, dev, read, min_speed=min_speed, reporter=reporter)
+    return load(Path(out))

@@ -34,6 +34,7 @@ _MODULES = {
     "convert": "data",
     "vectors": "data",
     "quantize": "training",
+    "cascade": "training",
 }
 
 

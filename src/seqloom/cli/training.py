@@ -1,4 +1,4 @@
-"""The `train` command."""
+"""The commands that make a model."""
 
 import time
 import warnings
@@ -12,7 +12,7 @@ from seqloom.cli import options
 from seqloom.cli.output import show, tell, warn_of
 from seqloom.errors import TrainingWarning
 from seqloom.render.blocks import Line
-from seqloom.reports.model import closing_summary, int8_line
+from seqloom.reports.model import cascade_summary, closing_summary, int8_line
 from seqloom.runtime.model import engine_of
 
 _SETTINGS = "Settings"
@@ -162,6 +162,22 @@ def quantize(
     """Save a copy of a tagger or a classifier that runs in 8-bit integers."""
     info = training.quantize(model, out=out, dev=dev, overwrite=overwrite, threads=threads, **reading).info()
     show(*int8_line(info["training"]), Line(f"Saved {out} ({info['bytes'] / 1e6:.1f} MB)."))
+
+
+@options.reads(labels=True)
+def cascade(
+    small: Annotated[str, Argument(help="The fast model, which reads everything.")],
+    large: Annotated[str, Argument(help="The better one, with the same labels.")],
+    dev: Annotated[Path, Option(help="Labelled data that neither was trained on.")],
+    out: Annotated[Path, Option(help="The folder to save both in.")],
+    min_speed: Annotated[float | None, Option(help="The fewest tokens a second, on one thread here.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a model.")] = False,
+    *,
+    reading: options.ReadingFlags,
+) -> None:
+    """Join two models, so that the large one is asked only about what the small one doubts."""
+    info = training.cascade(small, large, dev=dev, out=out, min_speed=min_speed, overwrite=overwrite, **reading).info()
+    show(*cascade_summary(info), Line(f"Saved {out} ({info['bytes'] / 1e6:.1f} MB)."))
 
 
 def _parse_teacher_labels(changes: list[str]) -> dict[str, Any]:

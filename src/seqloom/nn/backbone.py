@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 class Layer(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.heads = shape.heads
+        self.heads, self.share = shape.heads, nn.Softmax(dim=-1)
         self.attend, self.merge = nn.Linear(shape.width, 3 * shape.width), nn.Linear(shape.width, shape.width)
         self.expand, self.contract = nn.Linear(shape.width, shape.inner), nn.Linear(shape.inner, shape.width)
         self.first_norm, self.second_norm = (nn.LayerNorm(shape.width, shape.epsilon) for _ in range(2))
@@ -46,7 +46,7 @@ class Layer(nn.Module):
         queries, keys, values = padded.view(batch, time, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
         # Written out, since on a CPU the backward pass of PyTorch's fused attention takes several times as long.
         scores = (queries * queries.shape[-1] ** -0.5) @ keys.mT
-        attended = (scores + bias.to(scores.dtype)).softmax(dim=-1) @ values
+        attended = self.share(scores + bias.to(scores.dtype)) @ values
         attended = attended.transpose(1, 2).reshape(batch * time, -1).index_select(0, real)
         states = self.first_norm(states + self._dropped(self.merge(attended)))
         return self.second_norm(states + self._dropped(self.contract(functional.gelu(self.expand(states)))))

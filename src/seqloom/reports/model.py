@@ -8,6 +8,8 @@ from seqloom.evaluation.metrics import Evaluation
 from seqloom.evaluation.printing import METRIC_NAMES, calibration_line, headline, label_table, named_score
 from seqloom.render.blocks import Block, Line, Table
 
+_LONGEST_BAR = 29
+
 
 def _kept_epoch(training: dict[str, Any]) -> str:
     return f"epoch {training['best_epoch']} of {len(training['history'])}"
@@ -27,6 +29,25 @@ def closing_summary(training: dict[str, Any]) -> Iterator[Block]:
         yield from (Line(), *_beside_teacher(training["distillation"], training["metric"]), Line())
     if training.get("coverage") is not None:
         yield Line(f"The vectors cover {training['coverage']:.1%} of the words in the training data.")
+
+
+def cascade_summary(info: dict[str, Any]) -> Iterator[Block]:
+    training, curve = info["training"], info["training"]["curve"]
+    low, high = (extreme(point["score"] for point in curve) for extreme in (min, max))
+    rows = [
+        [
+            f"{point['passed']:.0%}",
+            f"{point['speed']:,.0f}",
+            f"{100 * point['score']:.2f}",
+            "█" * (1 + round(_LONGEST_BAR * (point["score"] - low) / (high - low or 1))),
+        ]
+        for point in curve
+    ]
+    chosen = [point["bar"] for point in curve].index(info["cascade"]["bar"])
+    rows[chosen][-1] += " chosen"
+    yield Table(["passed on", "tokens a second", METRIC_NAMES[training["metric"]], ""], rows, (3,), chosen)
+    yield Line(f"Dev: {headline(dev := Evaluation.from_dict(training['dev']))}. The bar was chosen on these texts.")
+    yield from calibration_line(dev)
 
 
 def int8_line(training: dict[str, Any]) -> Iterator[Line]:
@@ -51,6 +72,11 @@ def _setting_text(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value).lower()
 
 
+def _passed_on(info: dict[str, Any]) -> str:
+    share = next(point["passed"] for point in info["training"]["curve"] if point["bar"] == info["cascade"]["bar"])
+    return f"passed {share:.0%} of dev on to its large model, which the next rows describe"
+
+
 def info_table(info: dict[str, Any]) -> Table:
     training, field = info["training"], info["receptive_field"]
     kind = ", a tag for each word" if info.get("per_word") else ", multi-label" if info.get("multi_label") else ""
@@ -62,9 +88,15 @@ def info_table(info: dict[str, Any]) -> Table:
         "task": info["task"] + kind,
         f"labels ({len(info['labels'])})": ", ".join(info["labels"]),
         "vocabulary": f"{info['vocabulary']:,}" if language else "",
+        "cascade": _passed_on(info) if "cascade" in info else "",
+        "backbone": "{}, {layers} layers, {width} wide".format(settings["backbone"], **info["backbone"])
+        if "backbone" in info
+        else "",
         "encoder": f"{info['encoder']}, {'causal' if info['causal'] else 'not causal'}",
         "output width": str(info["output_width"]),
-        "receptive field": counted(field, "token") if field else f"the whole {'text' if language else 'window'}",
+        "receptive field": counted(field, "token")
+        if field and "backbone" not in settings
+        else f"the whole {'text' if language else 'window'}",
         "vectors": ", ".join(info["vectors"]) or info["settings"].get("vectors", ""),
         "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
         "size": f"{info['bytes'] / 1e6:.1f} MB",

@@ -66,8 +66,8 @@ class Occurrences:
         """Whether white space stands before each token."""
         codes = np.frombuffer(f"{outlined} ".encode(), dtype=np.uint8)
         breaks = np.flatnonzero((codes >= ord("\n")) & (codes <= ord("\r")))
-        broken = np.searchsorted(breaks, gap_starts) < np.searchsorted(breaks, starts)
-        self._spacing = np.where(broken, _LINE_BREAK, np.where(self.spaced, _SPACE, _NO_SPACE))
+        self.on_new_line: Mask = np.searchsorted(breaks, gap_starts) < np.searchsorted(breaks, starts)
+        self._spacing = np.where(self.on_new_line, _LINE_BREAK, np.where(self.spaced, _SPACE, _NO_SPACE))
         if not all(real_spacing):
             self._spacing[~np.array(real_spacing)[self.owners]] = ABSENT
 

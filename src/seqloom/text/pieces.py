@@ -107,7 +107,9 @@ class PieceCutter:
             extents.append(found.offsets)
         places = np.fromiter(chain.from_iterable(chain.from_iterable(extents)), np.intp).reshape(-1, 2)
         origins = np.repeat(tokens.origins[:-1], list(map(len, ids)))[:, None]
-        return np.fromiter(chain.from_iterable(ids), np.intp), np.maximum(places - len(self._prefix), 0) + origins
+        flat = np.fromiter(chain.from_iterable(ids), np.intp)
+        flat[np.isin(flat, self._frame)] = self.unknown  # SentencePiece has </s> among its plain pieces
+        return flat, np.maximum(places - len(self._prefix), 0) + origins
 
 
 def mark_of(token: str) -> int:

@@ -5,15 +5,17 @@ from typing import Any
 
 import torch
 
+from seqloom.data.example import Example
 from seqloom.data.sources import Source
 from seqloom.errors import InputError
 from seqloom.io.reading import Reading
 from seqloom.nn import Attention, Convolutional, Recurrent
 from seqloom.render.blocks import Section, Text
-from seqloom.reports.explain import answers, contexts, distance, mechanisms, probes
+from seqloom.reports.explain import answers, backbone, contexts, distance, mechanisms, probes
 from seqloom.reports.explain.subject import Part, Subject
 from seqloom.reports.report import Report
 from seqloom.runtime.engines.base import Engine
+from seqloom.runtime.engines.cascade import Cascade
 from seqloom.training.run import torch_scope
 
 _MECHANISMS = {Recurrent: mechanisms.recurrent, Convolutional: mechanisms.filters, Attention: mechanisms.attention}
@@ -29,23 +31,35 @@ def explain(
     with torch_scope(threads, 0, torch.device("cpu")), torch.no_grad():
         subject, *others = (Subject(model, text) for text in texts)
         summary, answer = answers.of(subject)
-        parts: dict[str, Part] = {"prediction": answer, "influence": distance.influence_by_distance(subject)}
+        parts: dict[str, Part] = {"prediction": answer}
+        if subject.network.backbone is None:
+            parts["influence"] = distance.influence_by_distance(subject)
+        else:
+            parts["backbone"] = backbone.attention(subject)
         if mechanism := _MECHANISMS.get(type(subject.network.encoder)):
             parts["mechanism"] = mechanism(subject)
         if others:
             parts["contexts"] = contexts.two_contexts(subject, others[0], word)
         if probe is not None:
-            parts["probe"] = probes.by_layer(model, probe, reading)
-    about = model.folder.describe()
-    layers = about["settings"].get("layers", 1)
-    opening = [
-        Text(
-            f"The encoder is {about['encoder']}, {layers} deep and {about['settings']['width']} wide. Every number "
-            "here is this model's own.",
-            aside=True,
-        )
-    ]
+            parts["probe"] = probes.by_layer(subject.model, probe, reading)
+    opening = [Text(f"{_described(subject)} Every number here is this model's own.", aside=True)]
     numbers = {"text": subject.text, "tokens": subject.tokens} | {name: part.numbers for name, part in parts.items()}
     return Report(
         "What the model did", summary, opening, [Section(part.title, part.blocks) for part in parts.values()], numbers
     )
+
+
+def _described(subject: Subject) -> str:
+    settings, shape = subject.model.manifest.settings, subject.model.manifest.backbone
+    sentences = [
+        f"The encoder is {settings['encoder']}, {settings.get('layers', 1)} deep and {settings['width']} wide."
+    ]
+    if shape:
+        sentences.insert(
+            0, f"The backbone is {settings['backbone']}, {shape['layers']} deep and {shape['width']} wide."
+        )
+    if isinstance(cascade := subject.answering, Cascade):
+        is_passed = (cascade.first_reading([Example(subject.text)])[1].doubts > cascade.bar).any()
+        asked = "asks its large model about" if is_passed else "lets its small model answer"
+        sentences.insert(0, f"This cascade {asked} this text. All below the prediction is of the large model.")
+    return " ".join(sentences)

@@ -1,6 +1,7 @@
 """The prediction, and how much each token bore on it: what the model would have said without that token."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -42,13 +43,13 @@ def _log_odds(logits: torch.Tensor, chosen: Sequence[int]) -> torch.Tensor:
 
 
 def _classes(subject: Subject) -> tuple[str, Part]:
-    model, text = subject.model, subject.text
+    model, text = subject.answering, subject.text
     assert isinstance(model, Classifier)
     [result] = model.predict([Example(text)])
     chosen = (result.labels if isinstance(result, MultiLabelled) else [])[:_MOST_STRIPS] or [next(iter(result.scores))]
     # Whole texts go through the whole model, so that its n-grams lose the token too.
     without = [text, *(text[:start] + text[end:] for start, end in subject.extents)]
-    logits = model.calibration.slope * torch.tensor(model.logits(*model.inputs.read(list(map(Example, without)))))
+    logits = model.calibration.slope * torch.tensor(model.scored(list(map(Example, without))).scores)
     bearing = {}
     for label in chosen:
         at = model.labels.index(label)
@@ -75,13 +76,12 @@ def _classes(subject: Subject) -> tuple[str, Part]:
 
 
 def _tags(subject: Subject) -> tuple[str, Part]:
-    model, network, tokens = subject.model, subject.network, subject.tokens
-    assert isinstance(model, Tagger) and isinstance(network, TaggerNetwork)
+    model, tokens = subject.answering, subject.tokens
+    assert isinstance(model, Tagger)
     [result], per_word = model.predict([Example(subject.text)]), model.manifest.per_word
     labels = model.labels + ["O"] * (not per_word)
     chances = np.add.reduceat(model.marginals([Example(subject.text)])[1], np.arange(0, model.tagset.size, 4), axis=1)
-    vectors = subject.with_each_hidden()
-    by_tag = network.head.log_marginals(network.score_tags(vectors, all_real(vectors)), all_real(vectors))
+    by_tag = _tags_with_each_hidden(subject, model)
 
     # Each is a title, a label, and the tokens that have it.
     targets = [
@@ -122,14 +122,40 @@ def _tags(subject: Subject) -> tuple[str, Part]:
     return summary, Part(_TITLE, blocks, result.to_dict() | numbers)
 
 
+def _tags_with_each_hidden(subject: Subject, model: Tagger) -> torch.Tensor:
+    """(1 + tokens, tokens, tags): log probabilities."""
+    network, text = subject.network, subject.text
+    assert isinstance(network, TaggerNetwork)
+    if subject.hides_vectors:
+        vectors = subject.with_each_hidden()
+        return network.head.log_marginals(network.score_tags(vectors, all_real(vectors)), all_real(vectors))
+    gaps = [text[end:start] for (_, end), (start, _) in pairwise(subject.extents)]
+    texts = [
+        "".join(
+            gap + ("_" if at == hidden else word)
+            for at, (gap, word) in enumerate(zip(["", *gaps], subject.tokens, strict=True))
+        )
+        for hidden in range(-1, len(subject.tokens))
+    ]
+    return (
+        torch.tensor(model.marginals(list(map(Example, texts)))[1])
+        .clamp(min=1e-30)
+        .log()
+        .view(len(texts), len(subject.tokens), -1)
+    )
+
+
 def _bearings(titles: Sequence[str], subject: Subject, bearing: torch.Tensor) -> list[Block]:
+    method = Text(
+        _HIDDEN if subject.hides_vectors else _HIDDEN.replace("'s vector is zeros", " is blanked out"), aside=True
+    )
     if len(titles) <= _MOST_STRIPS:
         strips = [_strip(f"What bore on {title}", subject, own) for title, own in zip(titles, bearing, strict=True)]
-        return [*strips, Text(_HIDDEN, aside=True)]
+        return [*strips, method]
     grid = charts.heatmap(
         "What bore on each answer", bearing.tolist(), rows=titles, columns=subject.tokens, signed=True
     )
-    return [grid, Text(_HIDDEN, aside=True)]
+    return [grid, method]
 
 
 def _next_tokens(subject: Subject) -> tuple[str, Part]:

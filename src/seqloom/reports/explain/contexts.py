@@ -22,9 +22,7 @@ def layers_of(model: Engine[Any], flag: str) -> dict[int, str]:
     """Each layer's name, from the static input up."""
     if "layer_1" not in model.manifest.graphs["encoder"]["outputs"]:
         raise InputError(f"{flag}: this encoder shortens the text, so its vectors belong to no token. Leave that out.")
-    return {
-        depth: f"layer {depth}" if depth else "input" for depth in range(model.manifest.settings.get("layers", 1) + 1)
-    }
+    return {depth: f"layer {depth}" if depth else "input" for depth in range(model.manifest.depth + 1)}
 
 
 def _places(text: str, word: str | None) -> dict[str, Extent]:

@@ -10,6 +10,7 @@ from seqloom.data.example import Example
 from seqloom.errors import InputError
 from seqloom.render.blocks import Block
 from seqloom.runtime.engines.base import Engine
+from seqloom.runtime.engines.cascade import Cascade
 from seqloom.runtime.engines.labeller import Labeller
 from seqloom.runtime.engines.language import LanguageModel
 from seqloom.training.networks import rebuild
@@ -32,6 +33,9 @@ def visible(token: str) -> str:
 
 class Subject:
     def __init__(self, model: Engine[Any], text: str) -> None:
+        self.answering = model
+        """Of a cascade, the answers are its own, and all else is of its large model."""
+        model = model.large if isinstance(model, Cascade) else model
         self.model, self.text, self.network = model, text, rebuild(model.folder)
         if not text.strip():
             raise InputError("--text: it is empty, so there is nothing to explain. Give a sentence.")
@@ -47,6 +51,10 @@ class Subject:
             )
             self.extents = tokens.extents(0)
             self.tokens = [text[start:end] for start, end in self.extents]
+            if len(windows.lengths) > 1 and len(tokens) <= limit:
+                raise InputError(
+                    f"--text: the backbone reads {limit} pieces at once, and this is more. Give a part of it."
+                )
             vectors = model.inputs.feed(tokens)(windows.batch(np.array([0])))["vectors"][0]
         if len(self.tokens) > limit:
             raise InputError(
@@ -55,6 +63,11 @@ class Subject:
             )
         self.vectors = torch.tensor(vectors)
         """(tokens, width): the encoder's input."""
+
+    @property
+    def hides_vectors(self) -> bool:
+        """Above a backbone, a token lives on in its neighbours' vectors, so it must be hidden in the text."""
+        return self.answering is self.model and self.network.backbone is None
 
     def with_each_hidden(self) -> torch.Tensor:
         """(1 + tokens, tokens, width): the vectors as they are, and then with each in turn as zeros."""

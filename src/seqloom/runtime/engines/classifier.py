@@ -10,7 +10,7 @@ from seqloom.data.example import Example
 from seqloom.evaluation.calibration import Doubles
 from seqloom.evaluation.diagnosis import Prediction
 from seqloom.evaluation.metrics import Evaluation, score_classes
-from seqloom.runtime.engines.labeller import Labeller
+from seqloom.runtime.engines.labeller import Labeller, Scored
 from seqloom.runtime.results import DECIMALS, Classified, MultiLabelled, with_scores
 from seqloom.text.features import Vocabulary
 from seqloom.text.ngrams import NGrams
@@ -48,17 +48,21 @@ class Classifier(Labeller[Classified | MultiLabelled]):
                     logits[text] = (logits[text] + votes + self.folder.tensors["votes.bias"]) / 2
         return logits
 
-    def probabilities(self, tokens: Occurrences, windows: Windows) -> Doubles:
-        logits = self.calibration.slope * self.logits(tokens, windows).astype(np.float64)
+    def scored(self, examples: Sequence[Example]) -> Scored:
+        tokens, windows = self.inputs.read(examples)
+        return Scored(tokens, windows, self.logits(tokens, windows))
+
+    def probabilities(self, examples: Sequence[Example], scored: Scored) -> Doubles:
+        logits = self.calibration.slope * scored.scores.astype(np.float64)
         if self.manifest.multi_label:
             return np.exp(-np.logaddexp(0, -logits))
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _answer(
-        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
+        self, examples: Sequence[Example], scored: Scored, *, min_score: float
     ) -> list[Classified | MultiLabelled]:
-        found, names = self.probabilities(tokens, windows).round(DECIMALS), np.array(self.labels, dtype=object)
+        found, names = self.probabilities(examples, scored).round(DECIMALS), np.array(self.labels, dtype=object)
         if self.manifest.multi_label:
             order = np.argsort(-found, axis=1, kind="stable")
             counts = ((found > 0.5) & (found >= min_score)).sum(axis=1).tolist()

@@ -1,12 +1,12 @@
 """What taggers and classifiers share: they read our tokens in windows, and are scored against labels."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqloom.data.checks import check_against, check_corpus
 from seqloom.data.example import Example
@@ -32,18 +32,28 @@ from seqloom.text.windows import Batch, Windows
 _Any = TypeVar("_Any", bound=Result)
 
 
+class Scored(NamedTuple):
+    tokens: Occurrences
+    windows: Windows
+    scores: Floats
+    """(positions, tags), or (texts, labels)"""
+
+
 class Labeller(Engine[Answer]):
     def __init__(self, folder: Folder, *, threads: int | None, truncate: int | None = None) -> None:
         if truncate is not None and truncate < 1:
             raise InputError(f"--truncate: {truncate} tokens are too few. Give 1 or more, or leave it out.")
         super().__init__(folder, threads=threads, truncate=truncate)
         self.threads = usable_threads(threads)
-        self.inputs = (BackboneInputs if folder.manifest.backbone else VectorInputs)(folder, truncate)
+        self.inputs = self._open_inputs()
         self.calibration = Calibration(*folder.manifest.calibration)
         # Whole batches run side by side, which gains more than sharing out each small product.
         self._graphs = {
             name: Graph(folder.path / graph["file"], threads=1) for name, graph in folder.manifest.graphs.items()
         }
+
+    def _open_inputs(self) -> VectorInputs:
+        return (BackboneInputs if self.manifest.backbone else VectorInputs)(self.folder, self.truncate)
 
     def evaluate(self, data: Source, reading: Reading) -> Evaluation:
         corpus = load_corpus(data, reading, self.task)
@@ -71,20 +81,17 @@ class Labeller(Engine[Answer]):
         return scores, right
 
     def predict_chunk(self, examples: Sequence[Example], min_score: float) -> list[Answer]:
-        return self._run(examples, partial(self._answer, min_score=min_score))
+        scored = self.scored(examples)
+        return _with_dropped(self._answer(examples, scored, min_score=min_score), scored.tokens)
 
     def _embedder(self, layer: int, *, pooled: bool) -> Embedder:
         embedder = WindowEmbedder(self.manifest, self.inputs, self.encode, layer=layer, pooled=pooled)
-        return lambda examples: self._run(examples, embedder)
 
-    def _run(
-        self, examples: Sequence[Example], answer: Callable[[Sequence[Example], Occurrences, Windows], list[_Any]]
-    ) -> list[_Any]:
-        tokens, windows = self.inputs.read(examples)
-        results = answer(examples, tokens, windows)
-        for index in np.flatnonzero(tokens.dropped).tolist():
-            results[index].dropped_tokens = int(tokens.dropped[index])
-        return results
+        def embed(examples: Sequence[Example]) -> list[Any]:
+            tokens, windows = self.inputs.read(examples)
+            return _with_dropped(embedder(examples, tokens, windows), tokens)
+
+        return embed
 
     def encode(self, tokens: Occurrences, batches: list[Batch], output: str | None = None) -> Iterator[Floats]:
         """The encoder graph's named output, or else its first, for each batch."""
@@ -98,9 +105,14 @@ class Labeller(Engine[Answer]):
         return map_in_threads(run, batches, threads=self.threads, ahead=len(batches))
 
     @abstractmethod
-    def _answer(
-        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
-    ) -> list[Answer]: ...
+    def scored(self, examples: Sequence[Example]) -> Scored: ...
+
+    @abstractmethod
+    def probabilities(self, examples: Sequence[Example], scored: Scored) -> NDArray[Any]:
+        """In the shape of its scores."""
+
+    @abstractmethod
+    def _answer(self, examples: Sequence[Example], scored: Scored, *, min_score: float) -> list[Answer]: ...
 
     @abstractmethod
     def score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation: ...
@@ -112,3 +124,9 @@ class Labeller(Engine[Answer]):
     @abstractmethod
     def kind(self) -> str:
         """Names its scoring rule."""
+
+
+def _with_dropped(results: list[_Any], tokens: Occurrences) -> list[_Any]:
+    for index in np.flatnonzero(tokens.dropped).tolist():
+        results[index].dropped_tokens = int(tokens.dropped[index])
+    return results

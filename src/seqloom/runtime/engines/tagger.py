@@ -8,7 +8,7 @@ from seqloom.evaluation.diagnosis import Prediction
 from seqloom.evaluation.metrics import Evaluation, score_spans
 from seqloom.runtime.decoding.consistency import with_votes
 from seqloom.runtime.decoding.spans import SpanFinder
-from seqloom.runtime.engines.labeller import Labeller
+from seqloom.runtime.engines.labeller import Labeller, Scored
 from seqloom.runtime.results import ScoredSpan, Tagged
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.schemes import OUTSIDE, spans_to_tags
@@ -31,17 +31,21 @@ class Tagger(Labeller[Tagged]):
         batches = windows.batches()
         return join_middles(batches, self.encode(tokens, batches), width=self.tagset.size)
 
-    def marginals(self, examples: Sequence[Example]) -> tuple[Occurrences, Floats]:
-        """The tokens, and each tag's probability at each."""
+    def scored(self, examples: Sequence[Example]) -> Scored:
         tokens, windows = self.inputs.read(examples)
         scores = with_votes(examples, tokens, self.tag_scores(tokens, windows), self.manifest.consistency)
-        return tokens, self._find_spans.marginals(examples, tokens, windows, scores)
+        return Scored(tokens, windows, scores)
 
-    def _answer(
-        self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, *, min_score: float
-    ) -> list[Tagged]:
-        scores = with_votes(examples, tokens, self.tag_scores(tokens, windows), self.manifest.consistency)
-        found = self._find_spans(examples, tokens, windows, scores)
+    def probabilities(self, examples: Sequence[Example], scored: Scored) -> Floats:
+        return self._find_spans.marginals(examples, *scored)
+
+    def marginals(self, examples: Sequence[Example]) -> tuple[Occurrences, Floats]:
+        """The tokens, and each tag's probability at each."""
+        scored = self.scored(examples)
+        return scored.tokens, self.probabilities(examples, scored)
+
+    def _answer(self, examples: Sequence[Example], scored: Scored, *, min_score: float) -> list[Tagged]:
+        found = self._find_spans(examples, *scored)
         results = []
         for example, spans in zip(examples, found, strict=True):
             sure = [span for span in spans if span.score >= min_score] if min_score else spans

@@ -19,7 +19,7 @@ from seqloom.training.distillation.augmenting import augmented
 from seqloom.training.distillation.comparison import Comparison
 from seqloom.training.distillation.ensemble import TeacherEnsemble
 from seqloom.training.distillation.labels import Renaming
-from seqloom.training.distillation.own import own_teacher
+from seqloom.training.distillation.own import OwnTeacher
 from seqloom.training.distillation.plan import DistillationPlan
 from seqloom.training.distillation.pool import make_pool, read_unlabelled
 from seqloom.training.distillation.teacher import Teacher
@@ -134,7 +134,7 @@ class Distiller:
         """A ready teacher or, for a plain encoder, the work that will make one."""
         folder, task = locate(Path(source).expanduser()), self.kind.name
         if (folder / MANIFEST).exists():
-            return own_teacher(folder, task, threads=self.threads)
+            return OwnTeacher(folder, task, threads=self.threads)
         require_extra("A Hugging Face teacher", "teachers", ["transformers"])
         from seqloom.training.distillation.fitting import fit_teacher
         from seqloom.training.distillation.hub import HubTagger, HubTeacher

@@ -5,7 +5,6 @@ They make different mistakes, so together they beat both; under one loss they wo
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqloom.data.corpus import Corpus, labels_of
-from seqloom.data.example import Example
 from seqloom.errors import InputError
-from seqloom.evaluation.calibration import Calibration
 from seqloom.evaluation.metrics import Evaluation, score_classes
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.engines.classifier import Classifier
 from seqloom.text.ngrams import Bags, NGrams
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, Indices, Mask, gather_runs, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Indices, gather_runs, group_by_length
 from seqloom.training.networks import ClassifierNetwork
-from seqloom.training.tasks.calibrating import fit_calibration
+from seqloom.training.tasks.calibrating import targets_of
 from seqloom.training.tasks.inputs import Inputs
 from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
 from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan
@@ -50,7 +47,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
                 "Mean, max or attention pooling reads all of it."
             )
 
-        self._targets, self._asked = self._targets_of(self.train.examples)
+        self._targets, self._asked = targets_of(self.train.examples, self.labels)
         having = np.maximum(
             self._targets.sum(axis=0, dtype=np.float64), 1
         )  # the data may lack a label of the --init model
@@ -64,22 +61,6 @@ class Classification(LabelledTask[ClassifierNetwork]):
         if self.parent is not None and self._ngrams is not None:
             self._ngrams = self.parent.widened_ngrams(self._ngrams)
         self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
-
-    def _targets_of(self, examples: Sequence[Example]) -> tuple[NDArray[np.float16], Mask]:
-        """(texts, labels): each label's probability, and whether the row says anything about that label.
-
-        A yes or a no to one label is silent on the others.
-        """
-        column = {label: index for index, label in enumerate(self.labels)}
-        targets = np.zeros((len(examples), len(self.labels)), dtype=np.float16)
-        asked = np.ones(targets.shape, dtype=bool)
-        for row, own, example in zip(targets, asked, examples, strict=True):
-            row[[column[label] for label in labels_of(example) if label in column]] = 1
-            if example.annotated is not None:
-                own[:] = (row > 0) | [label in example.annotated for label in self.labels]
-            if example.soft is not None:
-                row[:] = example.soft[0]
-        return targets, asked
 
     def check(self, corpus: Corpus) -> None:
         advice = "Check the file, or choose the labels' column with --label-column."
@@ -144,19 +125,6 @@ class Classification(LabelledTask[ClassifierNetwork]):
     def doubts(self, network: ClassifierNetwork, inputs: Inputs) -> Floats:
         logits = torch.from_numpy(self._all_logits(network, inputs, self._bags(inputs)))
         return (-logits.abs().amin(dim=1) if self.multi_label else -logits.softmax(dim=1).amax(dim=1)).numpy()
-
-    def calibrate(self, model: Engine[Any]) -> Calibration:
-        """A slope alone, which is temperature scaling: the scores still sum to one, and one half still divides."""
-        assert isinstance(model, Classifier)
-        logits = torch.from_numpy(model.logits(*model.inputs.read(self.dev.examples))).double()
-        targets, asked = (torch.from_numpy(each).double() for each in self._targets_of(self.dev.examples))
-
-        def loss(slope: Tensor, _: Tensor) -> Tensor:
-            if self.multi_label:
-                return functional.binary_cross_entropy_with_logits(slope * logits, targets, asked, reduction="sum")
-            return functional.cross_entropy(slope * logits, targets, reduction="sum")
-
-        return fit_calibration(loss)
 
     def judge(self, dev: Evaluation) -> list[str]:
         [(commonest, _)] = Counter(frozenset(labels_of(example)) for example in self.train.examples).most_common(1)

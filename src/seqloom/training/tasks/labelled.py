@@ -19,6 +19,7 @@ from seqloom.data.corpus import Corpus, count_labels, labels_of, reading_summary
 from seqloom.data.example import Example, read_tokens, recased
 from seqloom.data.split import hold_out
 from seqloom.errors import InputError, counted
+from seqloom.evaluation.calibration import Calibration
 from seqloom.evaluation.metrics import Evaluation
 from seqloom.nn.backbone import Shape
 from seqloom.nn.embedding import RowChanges
@@ -35,6 +36,7 @@ from seqloom.training.networks import FeatureNetwork, saved_backbone
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
+from seqloom.training.tasks.calibrating import calibration_of
 from seqloom.training.tasks.inputs import Inputs, learn_vocabulary
 from seqloom.training.tasks.task import LEAST_STEPS, NO_DEV_WARNING, Task
 from seqloom.training.warm_start.parent import Parent
@@ -316,6 +318,10 @@ class LabelledTask(Task[TaskNetwork]):
     def evaluate_saved(self, model: Engine[Any]) -> Evaluation:
         assert isinstance(model, Labeller)
         return model.assess(self.dev.examples, model.predict(self.dev.examples))
+
+    def calibrate(self, model: Engine[Any]) -> Calibration:
+        assert isinstance(model, Labeller)
+        return calibration_of(model, self.dev.examples)
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """What the runtime needs besides the network's weights."""

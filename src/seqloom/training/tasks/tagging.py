@@ -9,7 +9,6 @@ from torch.nn import functional
 
 from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.errors import InputError
-from seqloom.evaluation.calibration import Calibration, log_odds
 from seqloom.evaluation.metrics import Evaluation, score_spans
 from seqloom.nn import CRFHead
 from seqloom.runtime.decoding.consistency import with_votes
@@ -21,7 +20,6 @@ from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch, Indices, Mask, Windows, join_middles
 from seqloom.training.networks import TaggerNetwork
-from seqloom.training.tasks.calibrating import fit_calibration
 from seqloom.training.tasks.inputs import Inputs
 from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
 from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan
@@ -130,16 +128,6 @@ class Tagging(LabelledTask[TaggerNetwork]):
             unsure = 1 - marginals.amax(dim=-1).exp().numpy(force=True)
             np.add.at(errors, inputs.tokens.owners[batch.positions[:, 0]], unsure.sum(axis=1, where=batch.middle))
         return (errors / (np.diff(inputs.tokens.bounds) + _COST_OF_A_TEXT)).astype(np.float32)
-
-    def calibrate(self, model: Engine[Any]) -> Calibration:
-        assert isinstance(model, Tagger)
-        scores, right = model.outcomes(self.dev.examples, model.predict(self.dev.examples))
-        odds, truth = torch.from_numpy(log_odds(np.array(scores))), torch.tensor(right, dtype=torch.float64)
-        return fit_calibration(
-            lambda slope, shift: functional.binary_cross_entropy_with_logits(
-                slope * odds + shift, truth, reduction="sum"
-            )
-        )
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:
         batches = self.dev.windows.batches()
