@@ -7,6 +7,9 @@ from pkgutil import resolve_name
 
 PARTS = {
     "tradeoff": "tradeoff:tradeoff",
+    "backbones": "backbones:entities",
+    "best": "backbones:best",
+    "few": "backbones:few",
     "tagging": "accuracy:tagging",
     "classification": "accuracy:classification",
     "profile": "runtime:profile",
@@ -68,6 +71,8 @@ def main() -> None:
     for part in arguments.parts or PARTS:
         if table := resolve_name(f"benchmarks.{PARTS[part]}")(bench):
             write_section(arguments.page, part, table, threads=threads)
+        if part in ("tradeoff", "backbones") and arguments.page.exists():
+            resolve_name("benchmarks.chart:draw")(arguments.page)
 
 
 if __name__ == "__main__":

@@ -88,12 +88,8 @@ class Bench:
             return []
         if name == "sst2":
             return ["--teacher", TEACHERS[name], "--teacher-label=NEGATIVE=0", "--teacher-label=POSITIVE=1"]
-        return [
-            "--teacher",
-            TEACHERS[name] if teacher is True else self.train(name, backbone=BASE).folder,
-            "--unlabelled",
-            self.splits("english").train,
-        ]
+        own = [] if teacher is True else ["--teacher", self.train(name, backbone=BASE).folder, "--budget", 15]
+        return [*(own or ["--teacher", TEACHERS[name]]), "--unlabelled", self.splits("english").train]
 
     def seeds(self, name: str, count: int, **settings: object) -> list[Trained]:
         return [self.train(name, **settings, seed=seed) for seed in range(count)]

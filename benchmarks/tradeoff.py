@@ -9,7 +9,6 @@ import torch
 
 from benchmarks.accuracy import calibration, our_spans, span_f1
 from benchmarks.bench import TEACHERS, Bench, timed
-from benchmarks.chart import Point, draw
 from benchmarks.corpora import as_raw_text
 from benchmarks.cost import spacy_training
 from benchmarks.page import Table, spread
@@ -87,8 +86,6 @@ def tradeoff(bench: Bench) -> Table:
         rows[name] = _Row(seconds, [span_f1(raw, spans)])
 
     words = sum(len(example.words) for example in given)
-    points = [Point(name, words / row.seconds, fmean(row.scores)) for name, row in rows.items() if row.scores]
-    draw(points, words / rows[_SMALL].seconds, bench.docs / "tradeoff.svg")
     header = ["Tool", "F1", "With no documents", "On given tokens", "Calibration error"]
     table = [[*header, "Words a second", "Against spaCy", "Against the teacher"]]
     for name, row in rows.items():

@@ -90,6 +90,8 @@ def workplace(tmp_path, monkeypatch, tagger, classifier):
 
 
 def shrunk(words):
+    if words[0] == "train" and {"--backbone", "best"} & {*words}:
+        return [*words, "--epochs=1", "--overwrite", "--set=window=32", "--set=width=16"]
     if words[0] == "train":
         words = [*words, "--epochs=1", "--overwrite"] + ["--config=tiny.toml"] * ("--init" not in words)
         return words + ["--encoder=rnn"] * (words[1] == "lm" and "--encoder" not in words)
@@ -102,7 +104,8 @@ def shrunk(words):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("page", [page for page in PAGES if steps_in(page)], ids=lambda page: page.name)
-def test_the_blocks_run(page, workplace, command, run, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
+def test_the_blocks_run(page, workplace, command, run, monkeypatch, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
+    monkeypatch.setattr("seqloom.training.tasks.labelled.best_for", lambda *_, **__: {"backbone": str(hub_encoder)})
     stand_ins = {"dslim/bert-base-NER": hub_tagger, "FacebookAI/roberta-base": hub_encoder, "auto": vectors_folder}
     steps, names = steps_in(page), {}
     for (kind, line, shown), (_, following, _) in zip(steps, [*steps[1:], ("", "", "")], strict=True):

@@ -105,11 +105,10 @@ class _Graph:
     def _added(
         self, states: str, inputs: str, linear: nn.Linear, norm: nn.LayerNorm, name: str, output: str = ""
     ) -> str:
-        weights = map(self.constant, (norm.weight, norm.bias, linear.bias))
-        change = self._product(inputs, linear, name)
-        return self.node(
-            "SkipLayerNormalization", change, states, *weights, epsilon=norm.eps, domain=_FUSED, output=output
-        )
+        # ONNX Runtime's SkipLayerNormalization, into which it would fuse two Adds, takes four times as long as this.
+        added = self.node("Sum", self._product(inputs, linear, name), self.constant(linear.bias), states)
+        scale, shift = map(self.constant, (norm.weight, norm.bias))
+        return self.node("LayerNormalization", added, scale, shift, epsilon=norm.eps, output=output)
 
     def _product(self, inputs: str, linear: nn.Linear, name: str) -> str:
         """Without the bias, which the next node adds."""

@@ -1,6 +1,7 @@
 """One of our own models as a teacher. It runs on ONNX Runtime, as it would for any user."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ class OwnTeacher(Teacher):
         self.labels, self.per_word, self.multi_label = list(manifest.labels), manifest.per_word, manifest.multi_label
 
     def score(self, examples: Sequence[Example]) -> list[Floats]:
+        examples = [replace(each, document=None) for each in examples]  # the cache knows a text without its document
         scored = self._model.scored(examples)
         probabilities = self._model.probabilities(examples, scored).astype(np.float32)
         return np.split(probabilities, scored.tokens.bounds[1:-1]) if self._model.task == "tag" else list(probabilities)

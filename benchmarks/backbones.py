@@ -1,0 +1,116 @@
+"""Pretrained transformers under our heads, and cascades of them with the small default."""
+
+from functools import partial
+from statistics import median
+
+import torch
+import transformers
+
+import seqloom
+from benchmarks.accuracy import calibration, our_spans, span_f1
+from benchmarks.bench import BASE, Bench, Trained, timed
+from benchmarks.corpora import FEW, as_raw_text
+from benchmarks.page import Table
+from benchmarks.peers import spacy_ner
+from seqloom.data.example import read_tokens
+
+_CORPUS = "conll2003"
+_ROUNDS = 3
+_SMALL = f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone"
+
+
+def entities(bench: Bench) -> Table:
+    splits = bench.splits(_CORPUS)
+    given = splits.read(splits.test)
+    raw = list(map(as_raw_text, given))
+    texts, documents = [each.text for each in raw], [{"text": each.text, "document": each.document} for each in raw]
+    default, best, base = (bench.train(_CORPUS, **own) for own in ({}, {"preset": "best"}, {"backbone": BASE}))
+    runs = {
+        "the default again": default,
+        "taught by the base size": bench.train(_CORPUS, taught="base"),
+        "`best`": best,
+        "base size": base,
+        "cascade with `best`, at 2": _cascade(bench, default, best, 2),
+        "cascade with the base size, at 2": _cascade(bench, default, base, 2),
+        "cascade with the base size, at 0.3": _cascade(bench, default, base, 0.3),
+    }
+    times: dict[str, list[float]] = {name: [] for name in (*runs, _SMALL)}
+    found = {}
+    for _ in range(_ROUNDS):
+        for name, run in runs.items():
+            found[name], seconds = timed(our_spans, bench.open(run), documents)
+            times[name].append(seconds)
+        times[_SMALL].append(timed(list, spacy_ner.tag(spacy_ner.load_small(), texts))[1])
+
+    words = sum(len(each.words) for each in given)
+    speeds = {name: words / median(own) for name, own in times.items()}
+    speeds["RoBERTa in PyTorch"] = sum(len(each.words) for each in given[::5]) / _in_pytorch(texts[::5], bench.threads)
+    table = [
+        [
+            "Tool",
+            "F1",
+            "With no documents",
+            "Calibration error",
+            "Training, CPU minutes",
+            "Words a second",
+            "Against spaCy",
+        ]
+    ]
+    for name, speed in speeds.items():
+        cells = ["", "", "", ""]
+        if run := runs.get(name):
+            scores = (span_f1(raw, own) for own in (found[name], our_spans(bench.open(run), texts)))
+            cells = [
+                *(f"{each:.1f}" for each in scores),
+                calibration(bench, _CORPUS, [run]),
+                f"{run.cpu_seconds / 60:.0f}" * bool(run.cpu_seconds),
+            ]
+        table.append(
+            ["seqloom " * bool(run) + name, *cells, f"{float(f'{speed:.3g}'):,.0f}", f"{speed / speeds[_SMALL]:.3g}"]
+        )
+    return table
+
+
+def _cascade(bench: Bench, small: Trained, large: Trained, times_spacy: float) -> Trained:
+    splits = bench.splits(_CORPUS)
+    dev, out = splits.read(splits.dev), large.folder.with_name(f"{large.folder.name},cascade={times_spacy}")
+    seconds = min(
+        timed(list, spacy_ner.tag(spacy_ner.load_small(), [as_raw_text(each).text for each in dev]))[1]
+        for _ in range(2)
+    )
+    speed = len(read_tokens(dev, per_word=False)) / seconds
+    seqloom.cascade(small.folder, large.folder, dev=splits.dev, out=out, min_speed=times_spacy * speed, overwrite=True)
+    return Trained(out, 0, 0, [])
+
+
+@torch.inference_mode()
+def _in_pytorch(texts: list[str], threads: int) -> float:
+    torch.set_num_threads(threads)
+    tokenizer, model = transformers.AutoTokenizer.from_pretrained(BASE), transformers.AutoModel.from_pretrained(BASE)
+    texts = sorted(texts, key=len)
+    batches = (tokenizer(texts[at : at + 32], padding=True, return_tensors="pt") for at in range(0, len(texts), 32))
+    return timed(lambda: [model(**batch)[0].shape for batch in batches])[1]
+
+
+def best(bench: Bench) -> Table:
+    table = [["Corpus", "Backbone", "Test score", "Calibration error", "Training, CPU minutes"]]
+    for name in ("resume-zh", "uner-zh-gsd", "sst2", "banking77", "waimai-10k"):
+        run = bench.train(name, preset="best")
+        model = bench.open(run)
+        scores, info = model.evaluate(bench.splits(name).test), model.info()
+        score = f"F1 {100 * scores.f1:.1f}" if model.task == "tag" else f"accuracy {100 * scores.accuracy:.1f}"
+        backbone = f"`{info['settings']['backbone'].rpartition('/')[2]}`, {info['backbone']['layers']} layers"
+        table.append([name, backbone, score, f"{scores.calibration_error:.3f}", f"{run.cpu_seconds / 60:.0f}"])
+    return table
+
+
+def few(bench: Bench) -> Table:
+    train, table = partial(bench.train, _CORPUS + FEW), [["Model", "F1", "Training, CPU minutes"]]
+    for name, run in (
+        ("The default", train()),
+        ("`best`, with `--freeze`", train(preset="best", freeze=True)),
+        ("`best`", train(preset="best")),
+    ):
+        f1 = bench.open(run).evaluate(bench.splits(_CORPUS).test).f1
+        table.append([name, f"{100 * f1:.1f}", f"{run.cpu_seconds / 60:.1f}"])
+    return table
