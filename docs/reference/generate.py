@@ -81,7 +81,7 @@ def settings() -> Iterator[str]:
     }
     by_tasks = defaultdict(list)
     for field in dataclasses.fields(Settings):
-        if field.name != "options":
+        if field.name not in ("options", "given"):
             choices = field.metadata.get("choices") if field.name != "encoder" else None
             meaning = about[field.name] + (f" One of {_code(choices)}." if choices else "")
             by_tasks[field.metadata.get("tasks", TASKS)].append((f"{field.name}={_value(field.default)}", meaning))
@@ -96,7 +96,10 @@ def settings() -> Iterator[str]:
         f"With {_changes(words, characters).replace('` ', '`, it also has ', 1)}."
     )
     yield "## Presets"
-    rows = [(f"`{name}`", *(_assignments(own[task]) or "defaults" for task in TASKS)) for name, own in PRESETS.items()]
+    rows = [
+        (f"`{name}`", *((_assignments(own[task]) or "defaults") if task in own else "none" for task in TASKS))
+        for name, own in PRESETS.items()
+    ]
     yield _table(["Preset", *TASKS], rows)
     by_class = defaultdict(list)
     for name, family in ENCODERS.items():

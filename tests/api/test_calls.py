@@ -28,7 +28,7 @@ CALLS = {
     "vectors": [seqloom.learn_vectors],
 }
 READING = {"format", "encoding", "sheet", "text_column", "label_column", "label_separator", "label_names", "relabel"}
-SETTINGS = {"set", "encoder", "vectors", "freeze", "epochs", "seed", "preset", "int8"}
+SETTINGS = {"set", "encoder", "vectors", "freeze", "epochs", "seed", "preset", "int8", "backbone"}
 RENAMED = {"no_builtin": "builtin", "teacher_label": "teacher_labels", "greedy": "temperature"}
 
 

@@ -38,7 +38,9 @@ def test_a_predictor_can_be_sent_to_a_process(predictors):
             assert pool.submit(predict, TEXTS).result() == predict(TEXTS)
 
 
-@pytest.mark.parametrize(("typed", "offered"), [("re", ["redact", "restore"]), ("serve m --max-q", ["--max-queue"])])
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("re", ["redact", "restore", "review"]), ("serve m --max-q", ["--max-queue"])]
+)
 def test_the_shell_completes(typed, offered):
     words = f"seqloom {typed}"
     asking = {"_SEQLOOM_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}

@@ -9,6 +9,7 @@ from torch.nn import functional
 from seqloom.nn.dropout import dropout
 
 _DROPOUT = 0.1
+_ROUND_TIME, _ROUND_PIECES = 8, 32
 _FARTHEST = 128
 """MPNet tells no greater distances apart."""
 
@@ -39,7 +40,7 @@ class Layer(nn.Module):
         self.first_norm, self.second_norm = (nn.LayerNorm(shape.width, shape.epsilon) for _ in range(2))
 
     def forward(self, states: Tensor, real: Tensor, bias: Tensor) -> Tensor:
-        """`states` is (pieces, width), with no padding. `real` is their places in the padded batch, end to end."""
+        """`states` is (pieces, width), with next to no padding. `real` is their places in the padded batch."""
         batch, time = len(bias), bias.shape[-1]
         projected = self.attend(states)
         padded = projected.new_zeros(batch * time, projected.shape[1]).index_copy_(0, real, projected)
@@ -69,16 +70,19 @@ class Backbone(nn.Module):
 
     def forward(self, vectors: Tensor, marks: Tensor, mask: Tensor) -> list[Tensor]:
         """From (batch, time, width) to (real pieces, width), at the input and after each layer."""
-        time, real = mask.shape[1], mask.flatten().nonzero()[:, 0]
+        inputs = (vectors + functional.embedding(marks, self.marks) + self.places[: mask.shape[1]])[mask]
+        # On a CPU each new shape compiles new kernels, which took a sixth of the time. So sizes are rounded up.
+        mask, count = functional.pad(mask, (0, -mask.shape[1] % _ROUND_TIME)), len(inputs)
+        time, real = mask.shape[1], (~mask).flatten().byte().argsort(stable=True)[: count + -count % _ROUND_PIECES]
+        inputs = functional.pad(inputs, (0, 0, 0, len(real) - count))
         bias = torch.where(mask, 0, -torch.inf)[:, None, None]
         if self.distances is not None:
             steps = torch.arange(time, device=mask.device)
             bias = bias + self.bias_at(steps - steps[:, None]).permute(2, 0, 1)
-        inputs = (vectors + functional.embedding(marks, self.marks) + self.places[:time]).flatten(0, 1)[real]
         outputs = [dropout(self.norm(inputs), _DROPOUT, training=self.training)]
         for layer in self.layers:
             outputs.append(layer(outputs[-1], real, bias))
-        return outputs
+        return [each[:count] for each in outputs]
 
     def bias_at(self, distances: Tensor) -> Tensor:
         """(..., heads). Half the buckets are for each side: near distances get one each, and far ones share."""

@@ -19,8 +19,9 @@ def attention(subject: Subject) -> Part:
     pieces = model.inputs.read([Example(subject.text)])[0].pieces
     assert pieces is not None
     rows, weights = pieces.rows(np.arange(len(names))[None]), list[Tensor]()
+    time = rows.ids.shape[1]
     hooks = [
-        layer.share.register_forward_hook(lambda _, __, own: weights.append(own[0].mean(dim=0)))
+        layer.share.register_forward_hook(lambda _, __, own: weights.append(own[0].mean(dim=0)[:time, :time]))
         for layer in backbone.layers
     ]  # type: ignore[union-attr]
     backbone(*map(torch.tensor, (model.folder.table("backbone.table")[rows.ids], rows.marks, rows.mask)))
