@@ -106,6 +106,13 @@ def test_the_drafted_policy_quotes_no_value_and_is_enough(name, command):
     assert not holds(cleaned(name, policy="ours.toml"), LAST)
 
 
+def test_a_column_with_no_name_needs_a_rule_only_if_it_holds_something(policy, redact):
+    rules = policy('[columns]\nname = "PERSON"')
+    assert cleaned("a.csv", f"name,\n{LAST},\n", policy=rules).read_text() == "name,\n[PERSON_1],\n"
+    Path("a.csv").write_text(f"name,\n{LAST},{FIRST}\n")
+    assert "a.csv:2: the column '2' has no rule" in redact("a.csv", "--policy", rules)[2]
+
+
 def test_columns_that_look_like_identifiers_are_named():
     cleaned(write("a.csv"))
     assert "identifiers, and went through as they were: 'mrn' (RECORD), 'first' (PERSON)" in cleaned.warnings

@@ -204,7 +204,10 @@ class DelimitedRewriter(TextRewriter):
         above, rows = open_records(self.file)
         layout, self._delimiter, self._is_parted = rows.layout, rows.delimiter, rows.layout.width > 1
         names, wanted = layout.columns, self.positions(layout.columns, self.file.name)
-        columns = self.sort_columns(names, layout.texts, f"{self.file.name}:{layout.start}")
+        # A delimiter at the end of each line makes a column with no name, which needs no rule while it is empty.
+        rules = self.wanted.rules
+        nameless = [at for at, name in enumerate(names) if rules and not name.strip() and str(at + 1) not in rules]
+        columns = self.sort_columns(names, layout.texts, f"{self.file.name}:{layout.start}", unused=nameless)
         self._dropped, texts = list(columns.dropped.values()), list(columns.rewritten.values())
         titles, header = "".join(above[:-1]), "".join(above[-1:])
         if titles.strip() and self.wanted.rules:
@@ -229,6 +232,8 @@ class DelimitedRewriter(TextRewriter):
             except InputError as error:
                 self.file.set_aside(error, rows.raw)
                 continue
+            for at in (at for at in nameless if cells[at].strip()):
+                self.rule_of(str(at + 1), place)
             self.sample((name, cells[at]) for name, at in columns.kept.items())
             yield Record(
                 place,
