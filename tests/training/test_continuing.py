@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::seqloom.TrainingWarning")
 
 @pytest.fixture
 def no_learning(monkeypatch):
-    monkeypatch.setattr(Optimiser, "step", lambda _: True)
+    monkeypatch.setattr(Optimiser, "step", lambda *_: True)
 
 
 def test_a_taggers_old_labels_keep_their_weights(tagger, no_learning):
