@@ -35,7 +35,8 @@ def best_for(task: str, examples: Sequence[Example], *, is_frozen: bool) -> dict
     size, words = len(tokens) * stride, scripts.total() - scripts[""]
     if scripts["latin"] >= 0.98 * words:
         if size > _LITTLE_DATA and not is_frozen:
-            return {"backbone": _SMALL, "epochs": 5}
+            # Its top layers were trained to sum up a sentence, which a tagger can spare.
+            return {"backbone": _SMALL, "epochs": 4, "backbone_layers": 9 * (task == "tag")}
         return {"backbone": _ROBERTA if task == "tag" else _MPNET}
     # Chinese BERT knows common English words too.
     backbone = _CHINESE if scripts["han"] >= 0.85 * words else _MIXED
