@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.pieces import PieceCutter, piece_windows
-from seqloom.training.backbones.graph import backbone_graph, weights_in
+from seqloom.training.graphs.backbone import backbone_graph, weights_in
 from seqloom.training.backbones.reading import read_backbone
 from tests.backbones.conftest import FAMILIES, TEXTS
 

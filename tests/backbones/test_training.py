@@ -117,11 +117,11 @@ def test_a_stopped_run_gives_the_same_model(backbone, monkeypatch):
 
 
 def test_int8_is_refused_where_it_costs_too_much(backbone, monkeypatch):
-    monkeypatch.setattr("seqloom.training.backbones.graph._LARGEST_CODE", 0.51)
+    monkeypatch.setattr("seqloom.training.graphs.builder._LARGEST_CODE", 0.51)
     model = seqloom.train("tag", samples.entity_rows(200), backbone=backbone(), **TUNED)
     assert (model.info()["settings"]["int8"], model.info()["training"]["int8_refused"] > 0.2) == (False, True)
     assert model.evaluate(UNSEEN).f1 > 0.9
-    monkeypatch.setattr("seqloom.training.backbones.graph._LARGEST_CODE", 63)
+    monkeypatch.setattr("seqloom.training.graphs.builder._LARGEST_CODE", 63)
     assert seqloom.quantize(model, out="rounded").evaluate(UNSEEN).f1 > 0.9
 
 

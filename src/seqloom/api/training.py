@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -89,7 +90,10 @@ def train(
     start: Parent | Pretraining | None = None
     if init is not None:
         earlier = folder_of(init)
-        start = Pretraining(earlier) if earlier.manifest.task == "lm" != task else Parent(earlier, task)
+        start = (
+            Pretraining(earlier) if earlier.manifest.task == "lm" != task else Parent(earlier, task, reading.relabel)
+        )
+        reading = replace(reading, learned_columns=earlier.manifest.training.get("text_columns", ()))
     if start is None:
         settings, by_character = (Settings.for_task(task, options, by_character=each) for each in (False, True))
     else:
@@ -138,12 +142,10 @@ def quantize(
     **reading: Any,
 ) -> Model[Any]:
     """Save a copy of a tagger or a classifier that runs in 8-bit integers. With `dev`, measure what that costs."""
-    require_extra("quantize", "train", ("onnx", "ml_dtypes"))
-    from seqloom.training.quantising import write_int8_copy
+    require_training("quantize")
+    from seqloom.training.graphs.quantising import write_int8_copy
 
     engine, dev = open_engine(model, threads=threads), None if dev is None else items_of(dev)
-    if engine.manifest.backbone:
-        require_training("Quantizing a backbone")
     inputs = [engine.folder.path, *paths_in(dev)]
     with staged(Path(out), overwrite=overwrite, inputs=inputs, owns=is_model_file) as stage:
         write_int8_copy(engine.folder, stage.path, dev, engine.reading(reading), threads)

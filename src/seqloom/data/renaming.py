@@ -60,17 +60,20 @@ def _label_names(reading: Reading) -> list[str]:
     return [as_text(name).strip() for name in given]
 
 
+def new_name(label: str, changes: Mapping[str, str], *, per_word: bool) -> str:
+    starts = (name for old, name in changes.items() if old.endswith("*") and label.startswith(old[:-1]))
+    name = changes[label] if label in changes else next(starts, label)
+    if per_word and not name:
+        raise InputError(
+            f"--relabel: every word needs a tag, so {quote_name(label)} cannot be dropped. Give a new name."
+        )
+    return name
+
+
 def relabelled(example: Example, changes: Mapping[str, str], *, per_word: bool) -> Example:
     def new(label: str) -> str:
-        starts = (name for old, name in changes.items() if old.endswith("*") and label.startswith(old[:-1]))
-        name = changes[label] if label in changes else next(starts, None)
-        if name is None:
-            return label
-        if per_word and not name:
-            raise InputError(
-                f"--relabel: every word needs a tag, so {quote_name(label)} cannot be dropped. Give a new name."
-            )
-        return "" if name == OUTSIDE and example.spans is not None and not per_word else name
+        name = new_name(label, changes, per_word=per_word)
+        return "" if name == OUTSIDE != label and example.spans is not None and not per_word else name
 
     spans = example.spans and tuple(sorted({span._replace(label=new(span.label)) for span in example.spans}))
     return replace(

@@ -1,10 +1,20 @@
-"""Holding out dev data when the user gives none."""
+"""Holding out dev data when the user gives none, and folds for cross-validation."""
 
 import random
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
 
 from seqloom.data.corpus import labels_of
 from seqloom.data.example import Example
+from seqloom.text.features import Keys, keys_of
+from seqloom.text.units import encodable
+from seqloom.text.windows import Indices
+
+_FEWEST_DOCUMENTS = 10
+_SHORTEST_COPY = 30
+"""Documents that share only a shorter text, such as a heading, may be parted."""
 
 
 def folded(text: str) -> str:
@@ -12,18 +22,58 @@ def folded(text: str) -> str:
     return "".join(text.casefold().split())
 
 
+def text_keys(examples: Sequence[Example]) -> Keys:
+    """By which a model can tell a text that it has learned."""
+    return keys_of(10, (encodable(folded(example.text)) for example in examples))
+
+
+def _groups(examples: Sequence[Example], fewest: int) -> list[tuple[list[int], set[str]]]:
+    """Texts that must stay on one side, or a score would reward memory; and their labels.
+
+    Those are copies, and the texts of one document unless that would leave fewer than `fewest` groups.
+    """
+    for by_document in (True, False):
+        leaders, firsts = list(range(len(examples))), dict[tuple[bool, str], int]()
+
+        def leader(index: int, leaders: list[int] = leaders) -> int:
+            while leaders[index] != index:
+                leaders[index] = index = leaders[leaders[index]]
+            return index
+
+        for index, example in enumerate(examples):
+            text, document = folded(example.text), example.document if by_document else None
+            ties = [(False, text)] * (not document or len(text) >= _SHORTEST_COPY) + [(True, document or "")] * bool(
+                document
+            )
+            for tie in ties:
+                leaders[leader(index)] = leader(firsts.setdefault(tie, index))
+        members = defaultdict[int, list[int]](list)
+        for index in range(len(examples)):
+            members[leader(index)].append(index)
+        if len(members) >= fewest and max(map(len, members.values())) <= len(examples) / 2:
+            break
+    return [(own, {label for index in own for label in labels_of(examples[index])}) for own in members.values()]
+
+
+def fold_numbers(examples: Sequence[Example], folds: int, *, seed: int) -> Indices:
+    """Each text's fold. Every label is shared out about evenly, and the folds are about equal."""
+    groups = _groups(examples, folds)
+    counts = Counter(label for _, labels in groups for label in labels)
+    random.Random(seed).shuffle(groups)
+    groups.sort(key=lambda group: min(((counts[label], label) for label in group[1]), default=(0, "")))
+    numbers, sizes = np.zeros(len(examples), dtype=np.intp), [0] * folds
+    for indices, _ in groups:
+        numbers[indices] = smallest = sizes.index(min(sizes))
+        sizes[smallest] += len(indices)
+    return numbers
+
+
 def hold_out(examples: list[Example], *, share: float, seed: int) -> tuple[list[Example], list[Example]]:
     """Split into train and dev, each in the given order.
 
     Every label gives about the same share, however the file is sorted, and keeps an example in train.
-    Texts that differ only in case or spacing stay together, since dev would otherwise reward memory.
     """
-    copies: dict[str, list[int]] = defaultdict(list)
-    for index, example in enumerate(examples):
-        copies[folded(example.text)].append(index)
-    groups = [
-        (indices, {label for index in indices for label in labels_of(examples[index])}) for indices in copies.values()
-    ]
+    groups = _groups(examples, _FEWEST_DOCUMENTS)
     in_train = Counter(label for _, labels in groups for label in labels)
 
     # Walk the groups in random order within their rarest label, taking one whenever dev is owed it.

@@ -1,5 +1,6 @@
 """How far a score might move on other data of the same kind: score again on texts drawn with replacement."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -45,4 +46,25 @@ def label_intervals(pairs: Sequence[tuple[set[Item], set[Item]]]) -> dict[str, l
             "macro_f1": (2 * right[met] / (wanted + guessed)[met]).sum() / max(met.sum(), 1),
         }
 
-    return intervals(len(pairs), score)
+    # A few texts, all right, would give an interval of no width.
+    ones = np.ones(len(pairs))
+    wanted, guessed = (count(ones).sum() for count in counters[1:])
+    trials = {
+        "accuracy": len(pairs),
+        "precision": guessed,
+        "recall": wanted,
+        "f1": max(wanted, guessed),
+        "macro_f1": wanted,
+    }
+    found = intervals(len(pairs), score)
+    for name, share in score(ones).items():
+        low, high = wilson(share, trials[name])
+        found[name] = [min(found[name][0], low), max(found[name][1], high)]
+    return found
+
+
+def wilson(share: float, trials: float) -> tuple[float, float]:
+    """The 95% interval of a share of independent trials."""
+    doubt = 1.96**2 / max(trials, 1)
+    middle, reach = share + doubt / 2, math.sqrt(doubt * share * (1 - share) + doubt**2 / 4)
+    return max(float(middle - reach) / (1 + doubt), 0), min(float(middle + reach) / (1 + doubt), 1)

@@ -1,6 +1,6 @@
 """Scores that mean what they say: of the answers that score 0.8, about four in five are right."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,14 @@ class Calibration(NamedTuple):
 
     def of_probabilities(self, probabilities: Doubles) -> Doubles:
         return np.exp(-np.logaddexp(0, -self.slope * log_odds(probabilities) - self.shift))
+
+    def of_logits(self, logits: NDArray[Any], *, multi_label: bool) -> Doubles:
+        """A classifier's probabilities."""
+        scaled = self.slope * logits.astype(np.float64)
+        if multi_label:
+            return np.exp(-np.logaddexp(0, -scaled - self.shift))
+        weights = np.exp(scaled - scaled.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
 
 
 def log_odds(probabilities: Doubles) -> Doubles:

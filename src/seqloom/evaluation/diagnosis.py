@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 
 from seqloom.data.example import Example, Span, mentions
 from seqloom.evaluation.bootstrap import intervals, label_intervals
-from seqloom.evaluation.metrics import Evaluation, Item, judged, label_of, perplexity
+from seqloom.evaluation.metrics import Evaluation, Item, calibration_error, judged, label_of, perplexity, score_answers
 
 RULES = {
     "entities": "A span is right when its start, end and label all are. F1 is over all spans together, as in CoNLL.",
     "per-word": "A word is right when its tag is.",
     "one label": "A text is right when its label is. Macro F1 is the plain mean over the true and predicted labels.",
     "multi-label": (
-        "A label is predicted when its score is over 0.5. Accuracy counts the texts with every label right, micro F1 "
+        "A label is predicted when its score is over the model's threshold. Accuracy counts the texts with every label right, micro F1 "
         "is over all labels together, and macro F1 is the plain mean over the true and predicted labels."
     ),
     "language": "Loss is minus the mean natural log of each token's probability. The end of a line is a token too.",
 }
 _THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+PRECISIONS = (0.9, 0.95, 0.99)
+_FEWEST_ANSWERS = 10
 _CONTEXT = 60
 
 
@@ -30,6 +32,15 @@ class Prediction(NamedTuple):
     answers: Sequence[Item]
     scores: Mapping[Any, float]
     """Of each answer, and of whatever else the model scored."""
+
+    def renamed(self, names: Mapping[str, str]) -> "Prediction":
+        """A label with an empty name is left out."""
+
+        def new(item: Item) -> Item:
+            return item._replace(label=names[item.label]) if isinstance(item, Span) else names[item]
+
+        kept = [item for item in self.answers if names[label_of(item)]]
+        return Prediction(list(dict.fromkeys(map(new, kept))), {new(item): self.scores[item] for item in kept})
 
 
 class _Decision(NamedTuple):
@@ -41,30 +52,48 @@ class _Decision(NamedTuple):
     score: float | None
 
 
+def outcomes(examples: Sequence[Example], predictions: Sequence[Prediction]) -> tuple[list[float], list[bool]]:
+    """The score of each answer that can be judged, and whether it is right."""
+    scores, right = [], []
+    for example, (answers, scored) in zip(examples, predictions, strict=True):
+        expected, predicted = judged(example, answers)
+        scores += [scored[answer] for answer in answers if answer in predicted]
+        right += [answer in expected for answer in answers if answer in predicted]
+    return scores, right
+
+
+def assess(examples: Sequence[Example], predictions: Sequence[Prediction], kind: str) -> Evaluation:
+    """The scores and their intervals. `kind` is one of `RULES`."""
+    scores = score_answers(examples, (each.answers for each in predictions), kind)
+    ends = label_intervals([judged(example, each.answers) for example, each in zip(examples, predictions, strict=True)])
+    ends |= {"accuracy": ends["recall" if kind == "per-word" else "accuracy"], "micro_f1": ends["f1"]}
+    return replace(
+        scores,
+        calibration_error=calibration_error(*outcomes(examples, predictions)),
+        intervals={name: ends[name] for name in scores.to_dict() if name in ends},
+    )
+
+
 def diagnose(
-    evaluation: Evaluation, examples: Sequence[Example], predictions: Sequence[Prediction], *, kind: str
+    examples: Sequence[Example], predictions: Sequence[Prediction], kind: str, precisions: Sequence[float] = PRECISIONS
 ) -> Evaluation:
-    """`kind` is one of `RULES`."""
     pairs = [judged(example, each.answers) for example, each in zip(examples, predictions, strict=True)]
     by_text = [
         list(_decisions(example, *pair, prediction.scores, one_label=kind == "one label"))
         for example, pair, prediction in zip(examples, pairs, predictions, strict=True)
     ]
     decisions = [decision for own in by_text for decision in own]
-    ends = label_intervals(pairs)
-    ends["accuracy"] = ends["recall" if kind == "per-word" else "accuracy"]
-    ends["micro_f1"] = ends["f1"]
     confusion = Counter((_label(each.expected), _label(each.predicted)) for each in decisions)
     mistakes = [mistake for own in by_text for mistake in _mistakes(own)]
     return replace(
-        evaluation,
+        assess(examples, predictions, kind),
         rule=RULES[kind],
-        intervals={name: ends[name] for name in evaluation.to_dict() if name in ends},
         confusion=[
             {"expected": expected, "predicted": predicted, "count": count}
             for (expected, predicted), count in confusion.most_common()
         ],
         coverage=_coverage(decisions),
+        min_scores=_min_scores(decisions, precisions),
         mistakes=sorted(mistakes, key=lambda mistake: -(mistake["score"] or 0)),
     )
 
@@ -113,6 +142,22 @@ def _coverage(decisions: list[_Decision]) -> list[dict[str, float]]:
         for threshold in _THRESHOLDS
         if (kept := scores >= threshold).any()
     ]
+
+
+def _min_scores(decisions: list[_Decision], precisions: Sequence[float]) -> list[dict[str, Any]]:
+    """For each precision, the lowest score of three decimals that reaches it."""
+    answers = [each for each in decisions if each.predicted is not None]
+    scores = np.sort([each.score or 0 for each in answers])
+    rights = np.sort([each.score or 0 for each in answers if each.predicted == each.expected])
+    # Under the lowest score given, a multi-label model would give more labels than were counted here.
+    bars = np.arange(int(1000 * scores.min(initial=1)), 1001) / 1000
+    kept, right = (len(each) - each.searchsorted(bars) for each in (scores, rights))
+    found: list[dict[str, Any]] = []
+    for wanted in precisions:
+        reaching = np.flatnonzero((right >= wanted * kept) & (kept >= _FEWEST_ANSWERS))[:1].tolist()
+        rows = [{"min_score": float(bars[at]), "coverage": float(kept[at] / len(scores))} for at in reaching]
+        found.append({"precision": wanted} | (rows[0] if rows else {"min_score": None, "coverage": 0.0}))
+    return found
 
 
 def _mistakes(decisions: list[_Decision]) -> Iterator[dict[str, Any]]:

@@ -60,11 +60,21 @@ class Evaluation(Readable):
     """The `count` of each pair of `expected` and `predicted` label, commonest first. None is no label."""
     coverage: list[dict[str, float]] | None = None
     """For some values of `min_score`: the share of answers kept, their `accuracy`, and the `recall` that is left."""
+    min_scores: list[dict[str, Any]] | None = None
+    """For each wanted `precision`, the `min_score` that reaches it here, or None, and the share of answers kept."""
+    against: dict[str, Any] | None = None
+    """Beside an older model: its score `before`, the `change` with its `interval` and `p_value`, and how many answers
+    were `mended` and `broken`."""
     mistakes: list[dict[str, Any]] | None = None
     """The most confident first. They quote the data, so `to_dict` leaves them out."""
 
+    broken: list[dict[str, Any]] | None = None
+    """The mistakes that the older model did not make, which are left out too."""
+
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(replace(self, mistakes=None)).items() if value is not None}
+        return {
+            key: value for key, value in asdict(replace(self, mistakes=None, broken=None)).items() if value is not None
+        }
 
     def _blocks(self) -> Iterable[Block]:
         return evaluation_blocks(self)
@@ -102,6 +112,12 @@ def score_classes(
         examples=len(examples),
         labels=labels,
     )
+
+
+def score_answers(examples: Sequence[Example], predicted: Iterable[Collection[Any]], kind: str) -> Evaluation:
+    if kind in ("entities", "per-word"):
+        return score_spans(examples, predicted, per_word=kind == "per-word")
+    return score_classes(examples, predicted, multi_label=kind == "multi-label")
 
 
 def calibration_error(scores: Sequence[float], right: Sequence[bool]) -> float | None:

@@ -34,9 +34,46 @@ def evaluation_blocks(evaluation: "Evaluation") -> Iterator[Block]:
             for row in evaluation.coverage
         ]
         yield Table([worded("--min-score").strip("`"), "answers kept", "of those, right", "recall"], rows)
+    yield from min_score_lines(evaluation)
     yield from calibration_line(evaluation)
     if evaluation.rule:
         yield Line(f"Rule: {evaluation.rule}")
+    yield from interval_line(evaluation)
+    yield Line(headline(evaluation))
+    if evaluation.against:
+        yield Line(verdict(evaluation.against))
+
+
+def min_score_lines(evaluation: "Evaluation") -> Iterator[Line]:
+    for each in evaluation.min_scores or ():
+        wanted = f"{100 * each['precision']:g}% right"
+        if each["min_score"] is None:
+            yield Line(worded(f"No --min-score makes the answers {wanted} on these texts."))
+        else:
+            yield Line(
+                worded(
+                    f"For {wanted}, give --min-score {each['min_score']}, which keeps {each['coverage']:.1%} of the answers."
+                )
+            )
+
+
+def verdict(against: dict[str, Any]) -> str:
+    (low, high), name = (100 * end for end in against["interval"]), METRIC_NAMES[against["metric"]]
+    word = (
+        "cannot be told from"
+        if against["p_value"] >= 0.05
+        else "is better than"
+        if against["change"] > 0
+        else "is worse than"
+    )
+    return (
+        f"This model {word} {against['model']}: {name} {100 * against['change']:+.2f} from {100 * against['before']:.2f} "
+        f"(95% interval {low:+.1f} to {high:+.1f}, paired p = {against['p_value']:.3f}). It mended "
+        f"{counted(against['mended'], 'mistake')} and made {against['broken']:,} new."
+    )
+
+
+def interval_line(evaluation: "Evaluation") -> Iterator[Line]:
     ranges = [
         f"{name} {low:,.4g} to {high:,.4g}"
         if evaluation.loss is not None
@@ -45,7 +82,6 @@ def evaluation_blocks(evaluation: "Evaluation") -> Iterator[Block]:
     ]
     if ranges:
         yield Line(f"95% intervals: {', '.join(ranges)}.")
-    yield Line(headline(evaluation))
 
 
 def calibration_line(evaluation: "Evaluation") -> Iterator[Line]:

@@ -43,10 +43,15 @@ class BagVotes(nn.Module):
         self.bias = nn.Parameter(torch.zeros(labels))
         nn.init.zeros_(self.table.weight)
 
+    @classmethod
+    def of(cls, table: Tensor, bias: Tensor) -> "BagVotes":
+        votes = cls(rows=0, labels=0)
+        votes.table.weight, votes.bias = nn.Parameter(table), nn.Parameter(bias.clone())
+        return votes
+
     def forward(self, rows: Tensor, weights: Tensor, starts: Tensor) -> Tensor:
         """The bags lie end to end in `rows` and `weights`, and begin at `starts`. Gives (bags, labels)."""
-        distinct, index = rows.unique(return_inverse=True)
-        votes = functional.embedding_bag(index, self.table(distinct), starts, mode="sum", per_sample_weights=weights)
+        votes = functional.embedding_bag(rows, self.table.weight, starts, mode="sum", per_sample_weights=weights)
         return votes + self.bias
 
 

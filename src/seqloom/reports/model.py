@@ -5,7 +5,14 @@ from typing import Any
 
 from seqloom.errors import counted
 from seqloom.evaluation.metrics import Evaluation
-from seqloom.evaluation.printing import METRIC_NAMES, calibration_line, headline, label_table, named_score
+from seqloom.evaluation.printing import (
+    METRIC_NAMES,
+    calibration_line,
+    headline,
+    interval_line,
+    label_table,
+    named_score,
+)
 from seqloom.render.blocks import Block, Line, Table
 
 _LONGEST_BAR = 29
@@ -15,15 +22,34 @@ def _kept_epoch(training: dict[str, Any]) -> str:
     return f"epoch {training['best_epoch']} of {len(training['history'])}"
 
 
+def _how_scored(training: dict[str, Any]) -> str:
+    if "folds" not in training:
+        return f"at {_kept_epoch(training)}"
+    return f"by {training['folds']}-fold cross-validation" if training["folds"] else "with a probe"
+
+
+def _caveat(training: dict[str, Any]) -> str:
+    if "folds" in training:
+        return "Each text was scored by a fit that had not seen it." + " The saved model learned them all." * bool(
+            training["folds"]
+        )
+    learned = " The saved model then learned them too." * training.get("learned_dev", False)
+    return f"These texts also chose the epoch, so expect a lower score on new ones.{learned}"
+
+
 def closing_summary(training: dict[str, Any]) -> Iterator[Block]:
     dev = Evaluation.from_dict(training["dev"])
     before = Evaluation.from_dict(training["dev_before"]) if "dev_before" in training else None
     yield Line()
     yield from label_table(dev, before)
-    yield Line(f"Dev: {headline(dev)}, at {_kept_epoch(training)}.")
+    yield Line(f"Dev: {headline(dev)}, {_how_scored(training)}.")
+    yield from interval_line(dev)
+    yield Line(_caveat(training))
     if before is not None:
         yield Line(f"Before: {headline(before)}.")
     yield from calibration_line(dev)
+    if threshold := training.get("threshold"):
+        yield Line(f"A label is given when it scores over {threshold}, which did best on these texts.")
     yield from int8_line(training)
     if "distillation" in training:
         yield from (Line(), *_beside_teacher(training["distillation"], training["metric"]), Line())
@@ -47,13 +73,13 @@ def cascade_summary(info: dict[str, Any]) -> Iterator[Block]:
     rows[chosen][-1] += " chosen"
     yield Table(["passed on", "tokens a second", METRIC_NAMES[training["metric"]], ""], rows, (3,), chosen)
     yield Line(f"Dev: {headline(dev := Evaluation.from_dict(training['dev']))}. The bar was chosen on these texts.")
-    yield from calibration_line(dev)
+    yield from (*interval_line(dev), *calibration_line(dev))
 
 
 def int8_line(training: dict[str, Any]) -> Iterator[Line]:
     if (loss := training.get("int8_refused")) is not None and "dev_before_int8" not in training:
-        yield Line(f"int8 would lower the dev score by {loss:.2f}, so the backbone stays in float32.")
-    if (exact := training.get("dev_before_int8")) is not None:
+        yield Line(f"int8 would lower the dev score by {loss:.2f}, so the model stays in float32.")
+    if (exact := training.get("dev_before_int8")) is not None and not training.get("learned_dev"):
         metric = training["metric"]
         change = 100 * (training["dev"][metric] - exact)
         yield Line(f"int8 changes the dev score by {change:+.2f}, from {named_score(metric, exact)}.")
@@ -100,7 +126,7 @@ def info_table(info: dict[str, Any]) -> Table:
         "vectors": ", ".join(info["vectors"]) or info["settings"].get("vectors", ""),
         "parameters": f"{info['parameters']:,} trained, {info['encoder_parameters']:,} of them in the encoder",
         "size": f"{info['bytes'] / 1e6:.1f} MB",
-        "trained on": f"{read}; kept {_kept_epoch(training)}",
+        "trained on": read if "folds" in training else f"{read}; kept {_kept_epoch(training)}",
         "taught by": ", ".join(training.get("distillation", {}).get("teachers", ())),
         "dev": headline(Evaluation.from_dict(training["dev"])) + ", before int8" * training.get("dev_is_stale", False),
         "warnings": " ".join(training["warnings"]),

@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from seqloom.errors import InputError, offer, require_segmenter
 from seqloom.io.staging import write_whole
 from seqloom.runtime import hub
-from seqloom.text.features import Vocabulary
+from seqloom.text.features import Keys, Vocabulary
 from seqloom.text.tables import PieceTable, Pretrained, Table, WordTable
 from seqloom.text.units import Units, make_units
+from seqloom.text.windows import Mask
 from seqloom.version import __version__
 
 FORMAT = 2
@@ -64,6 +65,17 @@ class Manifest:
     """The shape of its pretrained transformer, if it has one."""
     cascade: dict[str, float] = field(default_factory=dict)
     """If it is two models: the `bar` of doubt at which the large one is asked, and the `weight` of its answer."""
+
+    # These two are kept under `training`, since format 1 has room for no other key.
+    @property
+    def threshold(self) -> float:
+        """The score over which one of several labels is given, if it was fitted, and otherwise 0."""
+        return self.training.get("threshold", 0.0)
+
+    @property
+    def familiarity(self) -> float:
+        """What is usual for a classifier's own kind of text, or 0 if it does not heed that."""
+        return self.training.get("familiarity", 0.0)
 
     @property
     def depth(self) -> int:
@@ -168,6 +180,10 @@ class Folder:
 
     def read_files(self) -> dict[str, bytes]:
         return {name: (self.path / name).read_bytes() for name in self.file_names}
+
+    def has_learned(self, keys: Keys) -> Mask:
+        """Of the `text_keys` of some texts. The first release's models kept none."""
+        return self.parts[1].has_learned(keys) if self.parts else np.isin(keys, self.tensors.get("texts.keys", []))
 
     def table(self, name: str) -> Table:
         return Table(self.tensors[f"{name}.codes"], self.tensors[f"{name}.scales"])

@@ -121,7 +121,7 @@ class Classified(_Scored):
 @dataclass(slots=True, kw_only=True)
 class MultiLabelled(_Scored):
     labels: list[str]
-    """Those whose score is over one half, and not under `min_score`."""
+    """Those whose score is over the model's threshold or, if `min_score` is given, not under that."""
     scores: dict[str, float]
 
     def _answer(self) -> dict[str, Any]:

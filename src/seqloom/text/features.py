@@ -6,6 +6,7 @@ and their hash are part of the model format.
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -35,6 +36,7 @@ FEATURES = (
 _CATEGORIES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}
 _SHAPES = Translation(lambda char: _CATEGORIES.get(unicodedata.category(char), char))
 _LONGEST_SHAPE = 5
+_MANY_KEYS = 1000
 _PLAIN = str.maketrans(
     {"’": "'", "‘": "'", "“": '"', "”": '"'} | dict.fromkeys(map(chr, range(0xD800, 0xE000)), "\ufffd")
 )
@@ -99,5 +101,25 @@ class Vocabulary:
     def rows(self, keys: Keys) -> Indices:
         if not len(self.keys):
             return np.zeros(keys.shape, dtype=np.intp)
-        found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[found] == keys, found + 1, ABSENT)
+        if keys.size < _MANY_KEYS:
+            return self._searched(keys)
+        slots, padded = self._hash_table
+        rows = slots.take(self._slot_of(keys)).astype(np.intp)
+        shared = rows < 0
+        rows[shared] = self._searched(keys[shared])
+        return rows * (padded.take(rows) == keys)
+
+    def _searched(self, keys: Keys) -> Indices:
+        before = self.keys.searchsorted(keys)
+        return (before + 1) * (self.keys.take(before, mode="clip") == keys)
+
+    def _slot_of(self, keys: Keys) -> Indices:
+        return ((keys * _MIXER).view(np.uint64) >> np.uint64(61 - len(self.keys).bit_length())).view(np.int64)
+
+    @cached_property
+    def _hash_table(self) -> tuple[NDArray[np.int32], Keys]:
+        """Each slot's row, or -1 if keys share it; and each row's key. It is several times as fast as searching."""
+        slots, own = np.zeros(8 << len(self.keys).bit_length(), dtype=np.int32), self._slot_of(self.keys)
+        slots[own] = rows = np.arange(1, len(self))
+        slots[own[slots[own] != rows]] = -1
+        return slots, np.append(ABSENT, self.keys)

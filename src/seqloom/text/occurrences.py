@@ -99,6 +99,7 @@ class Occurrences:
         """The key of the word at each position, in any case."""
         return word_keys(self.forms)[self.form_at]
 
+    @cached_property
     def pairs(self) -> tuple[Keys, Keys]:
         """A key for each word with the word before it, and with the word after. Pairs never join two texts."""
         before, after = np.full((2, len(self)), _EDGE_OF_TEXT)
@@ -109,7 +110,7 @@ class Occurrences:
 
     def context_keys(self) -> Keys:
         """(positions, 4): the features that depend on where a token stands."""
-        before, after = self.pairs()
+        before, after = self.pairs
         return np.stack([self._spacing, self._joining * _JOINING, before, ~after], axis=1)
 
 

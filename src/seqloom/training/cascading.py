@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from seqloom.data.checks import check_against, check_corpus
 from seqloom.data.example import Example
-from seqloom.data.loading import load_corpus
 from seqloom.data.sources import Source
 from seqloom.errors import InputError
+from seqloom.evaluation.diagnosis import assess
 from seqloom.io.reading import Reading
 from seqloom.runtime.backbone import BackboneInputs
 from seqloom.runtime.chunks import READ_AHEAD, chunked
 from seqloom.runtime.engines.cascade import Cascade
+from seqloom.runtime.engines.labeller import Labeller
 from seqloom.runtime.folder import MANIFEST, PARTS, Folder, manifest_file, write_files
 from seqloom.runtime.loading import open_engine
 from seqloom.training.progress import Reporter
@@ -39,10 +39,9 @@ def write_cascade(
     reporter: Reporter,
 ) -> None:
     _check_pair(small, large)
-    corpus = load_corpus(dev, reading, small.manifest.task)
-    corpus.check_kind(per_word=small.manifest.per_word, multi_label=small.manifest.multi_label)
-    check_corpus(corpus)
-    check_against(corpus, labels=set(small.manifest.labels))
+    reader = open_engine(small, threads=1)
+    assert isinstance(reader, Labeller)
+    corpus = reader.labelled(dev, reading)
     reporter.findings(corpus.findings)
     examples, metric = corpus.examples, large.manifest.training["metric"]
     files = {
@@ -78,11 +77,11 @@ def write_cascade(
     manifest = replace(manifest, cascade={"bar": chosen["bar"], "weight": weight})
     manifest = replace(manifest, calibration=calibration_of(saved(), examples))
     model = saved()
-    closing = {"dev": model.assess(examples, model.predict(examples)).to_dict(), "curve": curve}
+    closing = {"dev": assess(examples, model.predictions(examples), model.kind).to_dict(), "curve": curve}
     kept = {
         name: value
         for name, value in manifest.training.items()
-        if "int8" not in name and name not in ("dev_before", "dev_is_stale")
+        if "int8" not in name and name not in ("dev_before", "dev_is_stale", "learned_dev", "folds")
     }
     manifest = replace(manifest, training=kept | closing)
     saved()

@@ -11,25 +11,31 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seqloom.runtime.backbone import BackboneInputs
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.folder import BACKBONE_GRAPH, MANIFEST, Manifest, manifest_file, model_files, write_files
 from seqloom.runtime.loading import open_engine
+from seqloom.training.graphs.builder import OPSET
+from seqloom.training.graphs.quantising import graph_in_int8, graph_of_backbone
+from seqloom.training.graphs.written import can_write, has_int8, written_graphs
 from seqloom.training.networks import Network, rebuild
-from seqloom.training.quantising import graph_in_int8, graph_of_backbone
-from seqloom.training.tasks.task import NO_DEV_WARNING, GraphPlan, Task, state_names
+from seqloom.training.settings import MOST_INT8_LOSS
+from seqloom.training.tasks.task import GraphPlan, Task, state_names
 
-_OPSET = 20
 _TOLERANCE = 1e-3
 
 
 def write_model(task: Task[Any], network: Network, record: dict[str, Any], folder: Path, *, threads: int) -> None:
     """Write the model into `folder`. `record` is the story of its training, and gains the closing scores."""
+    task.settle(network)
     network = network.cpu().eval()
     tensors, others = task.contents(network)
-    plans, encoder = task.graphs(network), network.encoder
-    graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
+    plans, encoder, settled = task.graphs(network), network.encoder, task.settled
+    if can_write(network):
+        graphs = written_graphs(network, int8=False)
+    else:
+        graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
     graphs |= {BACKBONE_GRAPH: graph_of_backbone(network, int8=False)} if task.backbone else {}
+    record = record | {name: value for name in ("threshold", "familiarity") if (value := getattr(settled, name))}
     files = model_files(tensors, graphs | others, task.pretrained)
     manifest = Manifest(
         task=task.name,
@@ -47,52 +53,33 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], folde
         },
         parameters=sum(weight.numel() for weight in network.parameters()),
         training=record,
+        calibration=settled.calibration,
+        consistency=settled.consistency,
     )
 
-    memories: dict[int, dict[bytes, Any]] = {}
-
-    def saved(changed: Mapping[str, bytes] = {}) -> Engine[Any]:
+    def saved(changed: Mapping[str, bytes]) -> Engine[Any]:
         files.update(changed)
         write_files(folder, {**changed, MANIFEST: manifest_file(manifest, files)})
-        model = open_engine(folder, threads=threads)
-        if isinstance(inputs := getattr(model, "inputs", None), BackboneInputs):
-            inputs.memory = memories.setdefault(len(files[BACKBONE_GRAPH]), {})
-        return model
+        return open_engine(folder, threads=threads)
 
-    write_files(folder, files)
-    model = saved()
-    _check_against_torch(task, rebuild(model.folder), model)
-    has_dev = NO_DEV_WARNING not in task.warnings
-    if has_dev and (tuned := task.tune(model)):
-        manifest = replace(manifest, **tuned)
-        model = saved()
-    if task.settings.int8:
-        before, rounded = getattr(task.evaluate_saved(model), task.metric), graph_in_int8(model.folder)
-        exact = {name: files[name] for name in rounded}
-        model = saved(rounded)
-        if (
-            task.backbone
-            and (loss := 100 * (before - getattr(task.evaluate_saved(model), task.metric))) > task.settings.int8_loss
-        ):
-            manifest, record = (
-                replace(manifest, settings=manifest.settings | {"int8": False}),
-                record | {"int8_refused": loss},
-            )
-            model = saved(exact)
-        else:
-            record = record | {"dev_before_int8": before}
-    if has_dev:
-        manifest = replace(manifest, calibration=task.calibrate(model))
-        model = saved()
+    model = saved(files)
+    _check_against_torch(task, rebuilt := rebuild(model.folder), model)
     # The closing scores are the saved model's own, rounded tables and all.
-    closing = task.compare(model)
-    dev = task.evaluate_saved(model)
-    closing |= {"dev": dev.to_dict(), "warnings": task.warnings + task.judge(dev)}
-    if task.parent is not None:
-        old = task.evaluate_saved(open_engine(task.parent.folder, threads=threads)).to_dict()
-        old["labels"] = {name: each for name, each in old["labels"].items() if name in task.parent.manifest.labels}
-        closing |= {"init": task.parent.folder.fingerprint, "dev_before": old}
-    write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=record | closing), files)})
+    settings, dev = task.settings, task.evaluate_saved(model)
+    # A small dev set could not show what int8 costs.
+    is_offered = "int8" not in settings.given and has_int8(network) and not task.is_small
+    if settings.int8 or is_offered:
+        rounded, before = graph_in_int8(model.folder, rebuilt), getattr(dev, task.metric)
+        exact = {name: files[name] for name in rounded}
+        dev = task.evaluate_saved(model := saved(rounded))
+        change = 100 * (getattr(dev, task.metric) - before)
+        is_kept = -change <= (settings.int8_loss if settings.int8 else MOST_INT8_LOSS) + 1e-9
+        record = record | ({"dev_before_int8": before} if is_kept else {"int8_refused": -change})
+        manifest = replace(manifest, settings=manifest.settings | {"int8": is_kept})
+        if not is_kept:
+            dev = task.evaluate_saved(model := saved(exact))
+    record = record | task.compare(model) | task.closing(dev, model, threads)
+    write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=record), files)})
 
 
 class _Method(nn.Module):
@@ -132,7 +119,7 @@ def export_graph(network: nn.Module, plan: GraphPlan) -> bytes:
                 input_names=_input_names(plan),
                 output_names=_output_names(plan),
                 dynamic_shapes=(axes,),
-                opset_version=_OPSET,
+                opset_version=OPSET,
                 dynamo=True,
                 verbose=False,
             )

@@ -30,6 +30,7 @@ CHECKPOINT_SECONDS = 60
 
 _AVERAGE_EVERY = 8
 _WARMING = 0.08
+_LEAST_LAST_STEPS = 20
 
 
 @dataclass
@@ -83,7 +84,7 @@ class Loop:
             for index in self.reporter.track(own[progress.steps_in_epoch :], f"epoch {epoch}"):
                 if should_stop(progress):
                     return self.best
-                self._step(learner, batches[index], steps_per_epoch=len(own))
+                self._step(learner, batches[index], steps_per_epoch=len(own), rate=self._rate(len(own)))
                 if group.size == 1 and time.monotonic() - saved > CHECKPOINT_SECONDS * self._size:
                     self._save()
                     saved = time.monotonic()
@@ -97,12 +98,26 @@ class Loop:
             )
         return self.best
 
+    def finish(self) -> Network:
+        """A short run with no dev data to stop it, for a network that has learned nearly all that it will."""
+        settings, group, is_large = self.task.settings, self.group, self.network.backbone is not None
+        random = np.random.default_rng([settings.seed, 0])
+        torch.manual_seed(random.integers(2**62) + group.rank)
+        self.task.begin(self.network.train(), self.reporter)
+        epochs = [self.task.batches(random, least=_LEAST_LAST_STEPS) for _ in range(1 if is_large else 2)]
+        batches = [own[index] for own in epochs for index in group.share(len(own))]
+        learner = group.learner(self.network)
+        for step in self.reporter.track(range(len(batches)), "all the data"):
+            rate = _rising_and_falling((step + 0.5) / len(batches)) / 2
+            self._step(learner, batches[step], steps_per_epoch=len(batches), rate=rate)
+        return self.network.eval()
+
     def record(self) -> dict[str, Any]:
         """What the manifest says of the training."""
         story = {"metric": self.task.metric, "best_epoch": self.progress.best_epoch, "history": self.progress.history}
         return self.task.record | story
 
-    def _step(self, learner: Callable[[Objective], Tensor], batch: Any, *, steps_per_epoch: int) -> None:
+    def _step(self, learner: Callable[[Objective], Tensor], batch: Any, *, steps_per_epoch: int, rate: float) -> None:
         progress, own_loss, own_tokens = self.progress, 0.0, 0
 
         def learn() -> Tensor:
@@ -115,7 +130,7 @@ class Loop:
 
         learner(learn).backward()
         loss, tokens = self.group.sum(own_loss, own_tokens)
-        if not (math.isfinite(loss) and self.optimiser.step(self._rate(steps_per_epoch))):
+        if not (math.isfinite(loss) and self.optimiser.step(rate)):
             self.checkpoint.discard()  # it would only lead here again
             raise DivergenceError(
                 f"epoch {len(progress.history) + 1}, step {progress.steps_in_epoch + 1}: the loss is no longer "
@@ -140,7 +155,7 @@ class Loop:
         done = (
             len(self.progress.history) + (self.progress.steps_in_epoch + 0.5) / steps_per_epoch
         ) / self.task.settings.epochs
-        return min(done / _WARMING, (1 - done) / (1 - _WARMING))
+        return _rising_and_falling(done)
 
     @torch.no_grad()
     def _end_epoch(self, epoch: int) -> None:
@@ -186,3 +201,7 @@ class Loop:
 
     def _networks(self) -> dict[str, Network]:
         return {"network": self.network, "average": self.average, "best": self.best}
+
+
+def _rising_and_falling(done: float) -> float:
+    return min(done / _WARMING, (1 - done) / (1 - _WARMING))

@@ -21,8 +21,8 @@ from seqloom.nn.vocabulary import VocabularyHead
 from seqloom.runtime.folder import BACKBONE_GRAPH, BACKBONE_PIECES, Folder, table_tensors
 from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
-from seqloom.training.backbones.graph import is_in_graph, weights_in
 from seqloom.training.backbones.reading import Source, from_weights
+from seqloom.training.graphs.backbone import is_in_graph, weights_in
 from seqloom.training.settings import Settings
 
 _BACKBONE = "backbone."
@@ -37,7 +37,7 @@ class Network(nn.Module):
 
     def __init__(self, settings: Settings, embedding: nn.Module) -> None:
         super().__init__()
-        self.dropout = settings.dropout
+        self.dropout, self.width = settings.dropout, settings.width
         self.embedding = embedding
         self.encoder = settings.build_encoder()
         self.changes = nn.ModuleList()
@@ -203,7 +203,7 @@ class LanguageNetwork(Network):
         return self.logits(self._dropped(states))
 
 
-def rebuild(folder: Folder) -> Network:
+def rebuild(folder: Folder, *, with_backbone: bool = True) -> Network:
     """The trainable network of a saved model."""
     if folder.parts:
         raise InputError(f"{folder.name}: a cascade is two networks. Name one of them, such as {folder.parts[1].path}.")
@@ -217,7 +217,7 @@ def rebuild(folder: Folder) -> Network:
             for name, weight in network.state_dict().items()
         }
     )
-    network.backbone = saved_backbone(folder).network if folder.manifest.backbone else None
+    network.backbone = saved_backbone(folder).network if folder.manifest.backbone and with_backbone else None
     return network.eval()
 
 

@@ -7,23 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from seqloom.nn.backbone import Shape
-from seqloom.nn.embedding import BagVotes
 from seqloom.training.networks import Network
 from seqloom.training.settings import Settings
-
-# The n-gram model's inputs have unit length, so one rate suits any data. Adam would give a word seen once as
-# big a step as a common one, and overfit. Adagrad with a head start takes plain steps for rare words, and
-# ever smaller ones for common words, where plain steps would overshoot.
-_VOTES_RATE = 1.0
-_VOTES_HEAD_START = 0.001
 
 
 class Optimiser:
     def __init__(self, network: Network, settings: Settings) -> None:
-        votes = [module.table.weight for module in network.modules() if isinstance(module, BagVotes)]
         changes = list(network.changes.parameters())
-        tables = [weight for weight in network.tables().values() if not _among(weight, [*votes, *changes])]
-        dense = [weight for weight in network.parameters() if not _among(weight, [*tables, *votes, *changes])]
+        tables = [weight for weight in network.tables().values() if not _among(weight, changes)]
+        dense = [weight for weight in network.parameters() if not _among(weight, [*tables, *changes])]
         # A backbone's marks are new, and learn as fast as our own layers.
         inherited = (
             []
@@ -44,13 +36,15 @@ class Optimiser:
             ),
             *([torch.optim.SparseAdam(tables, settings.learning_rate)] if tables else []),
             *([torch.optim.SparseAdam(changes, settings.vector_learning_rate)] if changes else []),
-            *([torch.optim.Adagrad(votes, _VOTES_RATE, initial_accumulator_value=_VOTES_HEAD_START)] if votes else []),
         ]
-        self._peaks = [group["lr"] for group in self._parts[0].param_groups]
+        self._peaks = [group["lr"] for group in self._groups()]
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for part in self._parts for group in part.param_groups]
 
     def step(self, rate: float = 1.0) -> bool:
         """Follow the gradients and clear them, unless they are not finite. Says whether it did."""
-        for group, peak in zip(self._parts[0].param_groups, self._peaks, strict=True):
+        for group, peak in zip(self._groups(), self._peaks, strict=True):
             group["lr"] = rate * peak
         gradients = []
         for weight in self._clipped:
@@ -65,9 +59,8 @@ class Optimiser:
         if norm > self._clip:
             for gradient in gradients:
                 gradient.mul_(self._clip / norm)
-        with torch.sparse.check_sparse_tensor_invariants(False):  # saying so silences Adagrad's warning
-            for part in self._parts:
-                part.step()
+        for part in self._parts:
+            part.step()
         for weight in self._network.parameters():
             # Asking the system anew for a backbone's gradients can take a third of a step.
             weight.grad = weight.grad.zero_() if weight.grad is not None and id(weight) in self._reused else None

@@ -9,42 +9,36 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
 from seqloom.data.checks import ProseChecks
 from seqloom.data.corpus import Corpus
-from seqloom.data.example import read_tokens
 from seqloom.data.loading import load_corpus
 from seqloom.data.sources import Source, items_of, open_source, paths_in
-from seqloom.errors import InputError, writing
+from seqloom.errors import InputError, counted, writing
 from seqloom.io.files import refuse_pipes
 from seqloom.io.findings import Findings
 from seqloom.io.reading import Reading
 from seqloom.io.staging import staged
 from seqloom.runtime.folder import Folder, is_model_file, write_files
-from seqloom.text.tokens import is_unspaced
 from seqloom.training.checkpoint import Checkpoint, identity_of
 from seqloom.training.distillation.distiller import Distiller
 from seqloom.training.distillation.plan import DistillationPlan
 from seqloom.training.export import write_model
-from seqloom.training.loop import Loop
+from seqloom.training.fitting import LABELLED, chosen_task, fit, is_by_character
 from seqloom.training.process_group import ProcessGroup, on_this_machine
 from seqloom.training.progress import Reporter, Silence
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
-from seqloom.training.tasks.classification import Classification
-from seqloom.training.tasks.labelled import Init, LabelledTask
+from seqloom.training.tasks.labelled import Init
 from seqloom.training.tasks.language import LanguageModelling
-from seqloom.training.tasks.tagging import Tagging
 from seqloom.training.tasks.task import Task
 from seqloom.training.warm_start.parent import Parent
 from seqloom.training.warm_start.pretraining import Pretraining
+from seqloom.training.warm_start.recall import asked_only_for_its_own, recalled
 from seqloom.training.warm_start.replay import Replay
 
-_LABELLED: dict[str, type[LabelledTask[Any]]] = {"tag": Tagging, "classify": Classification}
-_SAMPLED_TEXTS = 1000
 _NO_REPLAY_WARNING = (
     "With a --teacher, the built-in model's own texts are not rehearsed, so it may have lost capitals, lower case or "
     "a script that your texts lack. Evaluate it on those, or train without the teacher."
@@ -101,24 +95,26 @@ def run(
             dev_corpus = (
                 None if dev is None else load_corpus(dev, reading, task_name, corpus.findings if corpus else None)
             )
-            kind = _LABELLED[task_name]
-            if corpus is not None and _is_by_character(corpus):
+            if corpus is not None and is_by_character(corpus):
                 settings = by_character
             replayed, built_in = SoftTargets(), None
-            if kind is Tagging and isinstance(init, Parent) and corpus and not init.manifest.per_word:
+            if task_name == "tag" and isinstance(init, Parent) and corpus and not init.manifest.per_word:
                 corpus.check_kind(per_word=False, multi_label=False)
-                replay = Replay(init.folder, corpus, threads=threads)
-                corpus, dev_corpus = replay.completed(corpus), dev_corpus and replay.completed(dev_corpus)
-                replayed, built_in = SoftTargets() if distillation else replay.replayed(), replay.built_in
+                replay = Replay(init, corpus, threads=threads)
+                replayed, built_in = SoftTargets() if distillation else replay.replayed(corpus), replay.built_in
+                corpus, dev_corpus = replay.completed(corpus), dev_corpus and replay.completed_dev(dev_corpus)
                 if replay.unmarked:
                     reporter.say(f"The data marks no {', '.join(replay.unmarked)}: the model keeps those.")
+            elif task_name == "classify" and isinstance(init, Parent) and corpus and not distillation:
+                corpus, replayed = _with_old_labels(init, corpus, threads, settings.seed, reporter)
             if distillation is None:
                 assert corpus is not None
+                kind, settings = chosen_task(task_name, corpus, settings)
                 task = kind(corpus, dev_corpus, settings, reporter, init, replayed)
             else:
                 distiller = Distiller(
                     distillation=replace(distillation, unlabelled=unlabelled),
-                    kind=kind,
+                    kind=LABELLED[task_name],
                     settings=settings,
                     init=init,
                     reading=reading,
@@ -137,14 +133,10 @@ def run(
         if group.size > 1 or target.type == "cuda":
             where = torch.cuda.get_device_name(target) if target.type == "cuda" else "the CPU"
             reporter.say(f"Learning on {where}{f', in {group.size} processes' * (group.size > 1)}.")
-        loop = Loop(task, task.build().to(target), checkpoint, reporter, group)
-        if resume:
-            loop.resume()
-        network = loop.fit()
-
+        network, record = fit(task, target, reporter, checkpoint, group, resume=resume)
         if group.is_main:
             reporter.say("Exporting, and checking the export against PyTorch.")
-            write_model(task, network, loop.record(), stage.path, threads=threads)
+            write_model(task, network, record, stage.path, threads=threads)
         if group.size > 1:
             _share_model(stage.path, group)
 
@@ -158,9 +150,16 @@ def _share_model(folder: Path, group: ProcessGroup) -> None:
         write_files(folder, received)
 
 
-def _is_by_character(corpus: Corpus) -> bool:
-    tokens = read_tokens(corpus.examples[:: 1 + len(corpus.examples) // _SAMPLED_TEXTS], per_word=False)
-    return bool(np.array(list(map(is_unspaced, tokens.forms)))[tokens.form_at].sum() > len(tokens) / 2)
+def _with_old_labels(
+    parent: Parent, corpus: Corpus, threads: int, seed: int, reporter: Reporter
+) -> tuple[Corpus, SoftTargets]:
+    if parent.is_taught_again(corpus.examples):
+        return corpus, SoftTargets()
+    texts = recalled(parent, corpus, threads=threads, seed=seed)
+    reporter.say(
+        f"The old data is not here, so the old model made up {counted(len(texts.examples), 'text')} in its place."
+    )
+    return asked_only_for_its_own(corpus) if parent.manifest.multi_label else corpus, texts
 
 
 def _prose_findings(data: Source, dev: Source | None, reading: Reading) -> Findings:

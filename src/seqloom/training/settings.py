@@ -30,11 +30,12 @@ _UNIT_DEFAULTS: dict[str, dict[str, Any]] = {
     "subword": {"dropout": 0.2, "word_dropout": 0.05},
 }
 
-_WITH_A_BACKBONE = {"vectors": "none", "window": 128, "margin": 16, "int8": True, "pooling": "mean", "ngrams": False}
+_WITH_A_BACKBONE = {"vectors": "none", "window": 128, "margin": 16, "int8": True, "pooling": "mean"}
 _FINE_TUNING = {"freeze": False, "encoder": "bag", "width": 256, "word_features": False, "epochs": 3, "dropout": 0.1}
 _FINE_TUNING |= {"learning_rate": 0.001, "feature_dropout": 0.0, "word_dropout": 0.0, "adversarial": 0.0}
+_PROBE = {"freeze": True, "encoder": "bag", "pooling": "mean", "word_features": False, "ngrams": True}
 _LEAST_PIECES = 32
-_MOST_INT8_LOSS = 0.2
+MOST_INT8_LOSS = 0.2
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _KINDS = {
@@ -112,6 +113,8 @@ class Settings:
     """If not 0, keeps only this many of its first layers."""
     backbone_learning_rate: float = _setting(0.0, least=0, tasks=_LABELLED, of_backbone=True)
     """Its peak step size. 0 chooses one by its size."""
+    probe: bool = _setting(False, tasks=_CLASSIFY, shapes=True, of_backbone=True)
+    """Fits only a linear model to the frozen backbone's mean vector and the n-grams, which suits few labels."""
     int8_loss: float = _setting(100.0, least=0, tasks=_LABELLED, of_backbone=True)
     """The dev points that int8 may cost a backbone, or else it stays in float32; 0.2 unless `int8` is given."""
 
@@ -147,7 +150,7 @@ class Settings:
     class_weights: str = _setting("none", choices=("none", "balanced"), tasks=_CLASSIFY)
     """`balanced` makes a rare class count as much as a common one."""
     int8: bool = _setting(False, tasks=_LABELLED)
-    """Runs the network in 8-bit integers."""
+    """Runs the network in 8-bit integers. Unless this is given, that is done where it is faster and dev loses 0.2 at most."""
     seed: int = _setting(0, least=0, below=2**63)
     """The same seed, data and threads give the same model on one machine."""
 
@@ -247,6 +250,8 @@ class Settings:
             )
         if self.has_backbone and self.vectors != "none":
             raise InputError("--vectors: a backbone brings vectors of its own. Leave one of the two out.")
+        if self.probe and (odd := [name for name, value in _PROBE.items() if getattr(self, name) != value]):
+            raise InputError(f"{odd[0]}: a probe has {odd[0]}={_PROBE[odd[0]]}. Leave one of the two settings out.")
         if self.has_backbone and self.window < _LEAST_PIECES:
             raise InputError(f"window={self.window}: a backbone needs room for {_LEAST_PIECES} pieces. Raise window.")
         if task == "lm" and not encoder.causal:
@@ -281,7 +286,8 @@ def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dic
     if values.get("backbone", "none") != "none":
         frozen = {} if task == "tag" else {"encoder": "bag", "width": 256}
         preset = preset | _WITH_A_BACKBONE | (frozen if chosen("freeze", False) else _FINE_TUNING)
-        preset |= {"backbone": values["backbone"]} | ({} if "int8" in given else {"int8_loss": _MOST_INT8_LOSS})
+        preset |= _PROBE if task == "classify" and chosen("probe", False) else {}
+        preset |= {"backbone": values["backbone"]} | ({} if "int8" in given else {"int8_loss": MOST_INT8_LOSS})
     elif "backbone" in preset:
         preset = {}
     encoder = chosen("encoder", (values | preset)["encoder"])

@@ -9,5 +9,7 @@ from seqloom.data.example import Example
 class SoftTargets(NamedTuple):
     labels: Sequence[str] = ()
     examples: Sequence[Example] = ()
+    as_labelled: bool = False
+    """Whether they stand in for labelled texts, and are shuffled among those."""
     in_any_case: bool = False
     """Whether each labelled text is learned a second time, in capitals or in lower case."""

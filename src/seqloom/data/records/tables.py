@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from seqloom.data.example import Example
 from seqloom.data.records.fields import (
+    fold,
     join_texts,
     read_labels,
     spans_in,
@@ -65,6 +67,12 @@ class Layout:
     def columns(self) -> list[str]:
         return self.header or [f"column {number + 1}" for number in range(self.width)]
 
+    @cached_property
+    def document(self) -> int | None:
+        names = [fold(name) for name in self.columns]
+        at = names.index("document") if "document" in names else None
+        return None if at in (*self.texts, self.label) else at
+
     def describe(self) -> dict[str, str]:
         names = [name.strip() for name in self.columns]
         described = {"text": " + ".join(names[column] for column in self.texts)}
@@ -86,6 +94,7 @@ def to_example(cells: Cells, layout: Layout, place: str, origin: Origin) -> Exam
         if layout.header and [cells[0].lstrip(BYTE_ORDER_MARK), *cells[1:]] == layout.header:
             origin.findings.add("repeated_header", place)
             return None
+        example.document = None if layout.document is None else cells[layout.document].strip() or None
         return _labelled(example, cells[layout.label], origin)
     return example
 

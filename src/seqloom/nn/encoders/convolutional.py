@@ -76,7 +76,7 @@ class Convolutional(Encoder):
         if self.padding == "valid":
             states = functional.pad(states, (0, 0, 0, self.receptive_field - 1))
         outputs: list[Tensor] = []
-        for layer, pool in self._stages():
+        for layer, pool in self.stages():
             states, lengths = layer(states, self.dropout), layer.output_lengths(lengths)
             if pool is not None:
                 states, lengths = pool(states, lengths), pool.output_lengths(lengths)
@@ -86,7 +86,7 @@ class Convolutional(Encoder):
 
     def output_lengths(self, lengths: Tensor) -> Tensor:
         lengths = self._input_lengths(lengths)
-        for layer, pool in self._stages():
+        for layer, pool in self.stages():
             lengths = layer.output_lengths(lengths)
             if pool is not None:
                 lengths = pool.output_lengths(lengths)
@@ -94,18 +94,18 @@ class Convolutional(Encoder):
 
     def state_shapes(self) -> list[tuple[int, ...]]:
         """Each layer's latest inputs, as far back as its taps reach."""
-        return [(max(layer.widest, 1), layer.input_width) for layer, _ in self._stages()]
+        return [(max(layer.widest, 1), layer.input_width) for layer, _ in self.stages()]
 
     def step(self, inputs: Tensor, state: State) -> tuple[list[Tensor], State]:
         outputs, kept = [inputs], []
-        for (layer, _), past in zip(self._stages(), state, strict=True):
+        for (layer, _), past in zip(self.stages(), state, strict=True):
             joined, latest = slide(past, outputs[-1])
             reach = [joined[:, past.shape[1] - span :] for span in layer.spans]
             outputs.append(layer.convolve(reach, outputs[-1], self.dropout))
             kept.append(latest)
         return outputs[1:], tuple(kept)
 
-    def _stages(self) -> Iterator[tuple["_Layer", "LocalPool | None"]]:
+    def stages(self) -> Iterator[tuple["_Layer", "LocalPool | None"]]:
         return zip_longest(self.layers, self.pools)  # type: ignore[arg-type]
 
     def _input_lengths(self, lengths: Tensor) -> Tensor:

@@ -124,8 +124,8 @@ class _Layer(nn.Module):
             after = list(after) if len(before) > 1 else [after]
         return outputs, tuple(memory.squeeze(0) for memory in after)
 
-    def _as_onnx_node(self, inputs: Tensor, lengths: Tensor | None, state: State = ()) -> list[Tensor]:
-        """The outputs, then the next state if one is given. ONNX's own nodes run both ways and know each row's end."""
+    def onnx_node(self) -> tuple[str, list[Tensor], dict[str, Any]]:
+        """Its kind, weights and attributes. ONNX's own nodes run both ways and know each row's end."""
         cell, width = self.cell, self.rightward.hidden_size
         directions = [self.rightward] if self.leftward is None else [self.rightward, self.leftward]
 
@@ -133,20 +133,22 @@ class _Layer(nn.Module):
             weights = torch.stack([getattr(direction, name) for direction in directions])
             return torch.cat([weights[:, gate * width : (gate + 1) * width] for gate in cell.onnx_gates], dim=1)
 
-        batch, time, _ = inputs.shape
+        biases = torch.cat([stacked("bias_ih_l0"), stacked("bias_hh_l0")], dim=1)
+        shape = {"direction": "forward" if self.leftward is None else "bidirectional", "hidden_size": width}
+        return cell.onnx_node, [stacked("weight_ih_l0"), stacked("weight_hh_l0"), biases], shape | cell.onnx_attributes
+
+    def _as_onnx_node(self, inputs: Tensor, lengths: Tensor | None, state: State = ()) -> list[Tensor]:
+        """The outputs, then the next state if one is given."""
+        (kind, weights, attributes), (batch, time, _), width = (
+            self.onnx_node(),
+            inputs.shape,
+            self.rightward.hidden_size,
+        )
         outputs, *after = torch.onnx.ops.symbolic_multi_out(
-            f"::{cell.onnx_node}",
-            [
-                inputs.transpose(0, 1),
-                stacked("weight_ih_l0"),
-                stacked("weight_hh_l0"),
-                torch.cat([stacked("bias_ih_l0"), stacked("bias_hh_l0")], dim=1),
-                lengths,
-                *state,
-            ],
-            {"direction": "forward" if self.leftward is None else "bidirectional", "hidden_size": width}
-            | cell.onnx_attributes,
+            f"::{kind}",
+            [inputs.transpose(0, 1), *weights, lengths, *state],
+            attributes,
             dtypes=[inputs.dtype] * (1 + len(state)),
-            shapes=[(time, len(directions), batch, width), *[(1, batch, width)] * len(state)],
+            shapes=[(time, len(weights[0]), batch, width), *[(1, batch, width)] * len(state)],
         )
         return [outputs.permute(2, 0, 1, 3), *after]

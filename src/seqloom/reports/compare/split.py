@@ -78,7 +78,7 @@ class LabelledSplit(SharedSplit):
         first = self._first
         train, dev = (corpus_of("", list(each.examples), per_word=first.per_word) for each in (first.train, first.dev))
         task = self._kind(train, dev, settings, Silence(), table_cache=self._table_cache)
-        task.record = first.record | task.record
+        task.record, task.is_small = first.record | task.record, first.is_small
         return task
 
     def tally(self, model: Engine[Any]) -> tuple[Tally, Evaluation]:
@@ -94,8 +94,7 @@ class LabelledSplit(SharedSplit):
     def diagnosis(self, model: Engine[Any]) -> Evaluation:
         assert isinstance(model, Labeller)
         examples = self._first.dev.examples
-        results = model.predict(examples)
-        return diagnose(model.score(examples, results), examples, list(map(model.prediction, results)), kind=model.kind)
+        return diagnose(examples, model.predictions(examples), model.kind)
 
 
 class LanguageSplit(SharedSplit):

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.evaluation.calibration import Doubles
 from seqloom.evaluation.diagnosis import Prediction
-from seqloom.evaluation.metrics import Evaluation, score_classes
 from seqloom.runtime.engines.labeller import Labeller, Scored
+from seqloom.runtime.familiarity import known_share, nearness, tempered
 from seqloom.runtime.results import DECIMALS, Classified, MultiLabelled, with_scores
 from seqloom.text.features import Vocabulary
 from seqloom.text.ngrams import NGrams
@@ -18,46 +17,65 @@ from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
 from seqloom.text.windows import BATCH_TOKENS, Windows, group_by_length
 
+_VOTES_AT_ONCE = 2**17
+
 
 class Classifier(Labeller[Classified | MultiLabelled]):
     @cached_property
-    def _ngrams(self) -> NGrams | None:
-        tensors = self.folder.tensors
-        return (
-            NGrams(Vocabulary(tensors["ngrams.keys"]), tensors["ngrams.rarity"]) if "ngrams.keys" in tensors else None
-        )
+    def known(self) -> Vocabulary:
+        """Among its keys are those of the words and the pairs of words that training met."""
+        return Vocabulary(self.folder.tensors.get("ngrams.keys", self.folder.tensors["features.keys"]))
 
-    def logits(self, tokens: Occurrences, windows: Windows) -> Floats:
-        """(texts, labels). The encoder sums up each window, and the head each text's windows."""
+    @cached_property
+    def ngrams(self) -> NGrams | None:
+        rarity = self.folder.tensors.get("ngrams.rarity")
+        return None if rarity is None else NGrams(self.known, rarity)
+
+    def logits(self, tokens: Occurrences, windows: Windows) -> tuple[Floats, Floats]:
+        """(texts, labels), and each window's summary. The head joins a text's."""
         # With nothing to read, a text gets the labels' shares in the training data.
         logits = np.tile(self.folder.tensors["prior"], (len(windows.counts), 1))
         groups = group_by_length(windows.lengths, BATCH_TOKENS)
         if not groups:
-            return logits
+            return logits, logits[:0]
         pooled = list(self.encode(tokens, list(map(windows.batch, groups))))
         summaries = np.concatenate(pooled)[np.argsort(np.concatenate(groups))]
         for texts in group_by_length(windows.counts, BATCH_TOKENS):
             own, mask = windows.of_texts(texts)
             logits[texts] = self._graphs["head"](summaries=summaries[own], mask=mask)
+        if self.ngrams is not None:
+            logits = np.where(windows.counts[:, None] > 0, (logits + self.votes(tokens)) / 2, logits)
+        return logits, summaries
 
-        if self._ngrams is not None:
-            bags, table = self._ngrams.bags(tokens), self.folder.table("votes.table.weight")
-            for text, (start, end) in enumerate(pairwise(bags.bounds.tolist())):
-                if windows.counts[text]:
-                    votes = np.einsum("n,nl->l", bags.weights[start:end], table[bags.rows[start:end]])
-                    logits[text] = (logits[text] + votes + self.folder.tensors["votes.bias"]) / 2
-        return logits
+    def votes(self, tokens: Occurrences) -> Floats:
+        """(texts, labels): the n-grams' logits."""
+        assert self.ngrams is not None
+        (bounds, rows, weights), table = self.ngrams.bags(tokens), self.folder.table("votes.table.weight")
+        votes, sizes = np.tile(self.folder.tensors["votes.bias"], (len(bounds) - 1, 1)), np.diff(bounds)
+        weights = weights * table.scales[rows]
+        for texts in group_by_length(sizes, _VOTES_AT_ONCE // table.width):
+            entries = bounds[texts, None] + np.arange(sizes[texts[-1]])
+            shares = weights.take(entries, mode="clip") * (entries < bounds[texts + 1, None])
+            codes = table.codes.take(rows.take(entries, mode="clip"), axis=0).astype(np.float32)
+            votes[texts] += (shares[:, None] @ codes)[:, 0]
+        return votes
 
     def scored(self, examples: Sequence[Example]) -> Scored:
         tokens, windows = self.inputs.read(examples)
-        return Scored(tokens, windows, self.logits(tokens, windows))
+        logits, summaries = self.logits(tokens, windows)
+        if (usual := self.manifest.familiarity) and len(tokens):
+            read = windows.counts > 0
+            if (centres := self.folder.tensors.get("centres")) is None:
+                familiarity = known_share(tokens, self.known)[read]
+            else:
+                firsts, sizes = (np.cumsum(windows.counts) - windows.counts)[read], np.exp(summaries[:, -1:])
+                means = np.add.reduceat(sizes * summaries[:, :-1], firsts) / np.add.reduceat(sizes, firsts)
+                familiarity = nearness(means, centres, logits[read])
+            logits[read] = tempered(logits[read], familiarity, usual)
+        return Scored(tokens, windows, logits)
 
     def probabilities(self, examples: Sequence[Example], scored: Scored) -> Doubles:
-        logits = self.calibration.slope * scored.scores.astype(np.float64)
-        if self.manifest.multi_label:
-            return np.exp(-np.logaddexp(0, -logits))
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return weights / weights.sum(axis=1, keepdims=True)
+        return self.calibration.of_logits(scored.scores, multi_label=self.manifest.multi_label)
 
     def _answer(
         self, examples: Sequence[Example], scored: Scored, *, min_score: float
@@ -65,7 +83,9 @@ class Classifier(Labeller[Classified | MultiLabelled]):
         found, names = self.probabilities(examples, scored).round(DECIMALS), np.array(self.labels, dtype=object)
         if self.manifest.multi_label:
             order = np.argsort(-found, axis=1, kind="stable")
-            counts = ((found > 0.5) & (found >= min_score)).sum(axis=1).tolist()
+            # A model whose threshold was not fitted never went below one half, and answers as it always did.
+            lowest = -1 if min_score and self.manifest.threshold else self.manifest.threshold or 0.5
+            counts = ((found > lowest) & (found >= min_score)).sum(axis=1).tolist()
             return [
                 with_scores(
                     MultiLabelled(text=each.text, id=each.id, labels=names[own[:count]].tolist(), scores={}), names, row
@@ -83,9 +103,6 @@ class Classifier(Labeller[Classified | MultiLabelled]):
             )
             for each, (label, score), row in zip(examples, best, found, strict=True)
         ]
-
-    def score(self, examples: Sequence[Example], results: Sequence[Classified | MultiLabelled]) -> Evaluation:
-        return score_classes(examples, map(_labels, results), multi_label=self.manifest.multi_label)
 
     def prediction(self, result: Classified | MultiLabelled) -> Prediction:
         return Prediction(_labels(result), result.scores)

@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqloom.data.checks import check_against, check_corpus
+from seqloom.data.corpus import Corpus
 from seqloom.data.example import Example
 from seqloom.data.loading import load_corpus
 from seqloom.data.sources import Source
+from seqloom.data.split import text_keys
 from seqloom.errors import InputError
 from seqloom.evaluation.calibration import Calibration
-from seqloom.evaluation.diagnosis import Prediction, diagnose
-from seqloom.evaluation.metrics import Evaluation, calibration_error, judged
+from seqloom.evaluation.diagnosis import PRECISIONS, Prediction, diagnose
+from seqloom.evaluation.metrics import Evaluation, score_answers
 from seqloom.io.reading import Reading
 from seqloom.parallel.threads import map_in_threads, usable_threads
 from seqloom.runtime.backbone import BackboneInputs
@@ -27,9 +29,11 @@ from seqloom.runtime.inputs import VectorInputs
 from seqloom.runtime.results import Result
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
-from seqloom.text.windows import Batch, Windows
+from seqloom.text.windows import Batch, Mask, Windows
 
 _Any = TypeVar("_Any", bound=Result)
+_FEW_COPIES = 0.1
+"""Short texts recur in any data."""
 
 
 class Scored(NamedTuple):
@@ -56,29 +60,35 @@ class Labeller(Engine[Answer]):
         return (BackboneInputs if self.manifest.backbone else VectorInputs)(self.folder, self.truncate)
 
     def evaluate(self, data: Source, reading: Reading) -> Evaluation:
+        return self.examine(self.labelled(data, reading))[0]
+
+    def labelled(self, data: Source, reading: Reading) -> Corpus:
+        """Data that this model can be scored on."""
         corpus = load_corpus(data, reading, self.task)
         corpus.check_kind(per_word=self.manifest.per_word, multi_label=self.manifest.multi_label)
         check_corpus(corpus)
         check_against(corpus, labels=set(self.labels))
-        examples, warnings = corpus.examples, corpus.findings.warnings()
-        results = self.predict(examples)
+        return corpus
+
+    def examine(self, corpus: Corpus, precisions: Sequence[float] = PRECISIONS) -> tuple[Evaluation, list[Prediction]]:
+        results, warnings = self.predict(corpus.examples), corpus.findings.warnings()
         if dropped := [result.dropped_tokens for result in results if result.dropped_tokens]:
             warnings.append(truncation_report(sum(dropped), len(dropped)))
-        evaluation = replace(self.assess(examples, results), warnings=warnings)
-        return diagnose(evaluation, examples, list(map(self.prediction, results)), kind=self.kind)
+        if learned := int(self.has_learned(corpus.examples).sum()):
+            warnings += [f"The model was trained on {learned:,} of these texts, which flatters its scores."] * (
+                learned > _FEW_COPIES * len(results)
+            )
+        predictions = list(map(self.prediction, results))
+        return replace(diagnose(corpus.examples, predictions, self.kind, precisions), warnings=warnings), predictions
 
-    def assess(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation:
-        error = calibration_error(*self.outcomes(examples, results))
-        return replace(self.score(examples, results), calibration_error=error)
+    def has_learned(self, examples: Sequence[Example]) -> Mask:
+        return self.folder.has_learned(text_keys(examples))
 
-    def outcomes(self, examples: Sequence[Example], results: Sequence[Answer]) -> tuple[list[float], list[bool]]:
-        """The score of each answer that can be judged, and whether it is right."""
-        scores, right = [], []
-        for example, (answers, scored) in zip(examples, map(self.prediction, results), strict=True):
-            expected, predicted = judged(example, answers)
-            scores += [scored[answer] for answer in answers if answer in predicted]
-            right += [answer in expected for answer in answers if answer in predicted]
-        return scores, right
+    def predictions(self, examples: Sequence[Example]) -> list[Prediction]:
+        return list(map(self.prediction, self.predict(examples)))
+
+    def score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation:
+        return score_answers(examples, (self.prediction(each).answers for each in results), self.kind)
 
     def predict_chunk(self, examples: Sequence[Example], min_score: float) -> list[Answer]:
         scored = self.scored(examples)
@@ -113,9 +123,6 @@ class Labeller(Engine[Answer]):
 
     @abstractmethod
     def _answer(self, examples: Sequence[Example], scored: Scored, *, min_score: float) -> list[Answer]: ...
-
-    @abstractmethod
-    def score(self, examples: Sequence[Example], results: Sequence[Answer]) -> Evaluation: ...
 
     @abstractmethod
     def prediction(self, result: Answer) -> Prediction: ...

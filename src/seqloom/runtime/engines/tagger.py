@@ -5,7 +5,6 @@ from functools import cached_property
 
 from seqloom.data.example import Example, Span
 from seqloom.evaluation.diagnosis import Prediction
-from seqloom.evaluation.metrics import Evaluation, score_spans
 from seqloom.runtime.decoding.consistency import with_votes
 from seqloom.runtime.decoding.spans import SpanFinder
 from seqloom.runtime.engines.labeller import Labeller, Scored
@@ -67,15 +66,16 @@ class Tagger(Labeller[Tagged]):
         )
 
     def prediction(self, result: Tagged) -> Prediction:
-        spans = unscored(result.spans)
-        return Prediction(spans, dict(zip(spans, (span.score for span in result.spans), strict=True)))
+        return prediction_of(result.spans)
 
     @property
     def kind(self) -> str:
         return "per-word" if self.tagset.per_word else "entities"
 
-    def score(self, examples: Sequence[Example], results: Sequence[Tagged]) -> Evaluation:
-        return score_spans(examples, (unscored(result.spans) for result in results), per_word=self.tagset.per_word)
+
+def prediction_of(found: Sequence[ScoredSpan]) -> Prediction:
+    spans = unscored(found)
+    return Prediction(spans, dict(zip(spans, (span.score for span in found), strict=True)))
 
 
 def unscored(spans: Sequence[ScoredSpan]) -> list[Span]:

@@ -21,18 +21,35 @@ _SCRIPTS = {"latin": regex.compile(r"\p{Latin}"), "han": regex.compile(r"\p{Han}
 _LITTLE_DATA = 50_000
 """Tokens that a base-size backbone learns in minutes."""
 _MUCH_DATA = 200_000
+_FEW_TEXTS = 2000
 _SAMPLED_TEXTS = 2000
 _SHARE_OF_PEAK = 0.5
 """Of the time that a step takes, about how much goes to its products."""
 
 
-def best_for(task: str, examples: Sequence[Example], *, is_frozen: bool) -> dict[str, Any]:
-    """Settings. With little data, what a backbone knows counts most. With much, a small one does nearly as well."""
+def best_for(
+    task: str, examples: Sequence[Example], *, is_frozen: bool, wants_probe: bool | None = False
+) -> dict[str, Any]:
+    """Settings. With little data, what a backbone knows counts most. With much, a small one does nearly as well.
+
+    Unless `wants_probe` says, a classifier of few texts is a probe.
+    """
     stride = 1 + len(examples) // _SAMPLED_TEXTS
     tokens, scripts = read_tokens(examples[::stride], per_word=False), Counter[str]()
     for form, count in zip(tokens.forms, np.bincount(tokens.form_at).tolist(), strict=True):
         scripts[next((name for name, script in _SCRIPTS.items() if script.match(form)), "")] += count
     size, words = len(tokens) * stride, scripts.total() - scripts[""]
+    is_probe = task == "classify" and len(examples) <= _FEW_TEXTS if wants_probe is None else wants_probe
+    if is_probe:
+        english = _MPNET if size <= _MUCH_DATA / 2 else _SMALL
+        return {
+            "probe": True,
+            "backbone": english
+            if scripts["latin"] >= 0.98 * words
+            else _CHINESE
+            if scripts["han"] >= 0.85 * words
+            else _MIXED,
+        }
     if scripts["latin"] >= 0.98 * words:
         if size > _LITTLE_DATA and not is_frozen:
             # Its top layers were trained to sum up a sentence, which a tagger can spare.

@@ -83,6 +83,17 @@ class BackboneFeed:
         self._kept = codes, scales
         backbone.cpu()
 
+    @torch.no_grad()
+    def means(self, owners: Indices, device: torch.device, reporter: Reporter) -> Tensor:
+        """(texts, layers, width): the mean of each text's tokens. `owners` has the text of each position."""
+        backbone, self.is_exact = self._source.network.to(device), False
+        sums = torch.zeros(len(self._bounds) - 1, backbone.shape.layers + 1, backbone.shape.width)
+        for batch in reporter.track(self.windows().batches(), "running the backbone"):
+            layers = self._layers(backbone, batch.positions, every=True)[torch.from_numpy(batch.middle)]
+            sums.index_add_(0, torch.from_numpy(owners[batch.positions[batch.middle]]), layers.cpu())
+        backbone.cpu()
+        return sums / torch.from_numpy(np.diff(self._bounds)).clamp(min=1)[:, None, None]
+
     def _layers(self, backbone: Backbone, positions: Indices, *, every: bool) -> Tensor:
         """(batch, tokens, layers, width)"""
         rows, device = self.pieces.rows(positions), backbone.places.device

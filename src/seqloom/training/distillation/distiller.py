@@ -27,7 +27,7 @@ from seqloom.training.loop import Loop
 from seqloom.training.progress import Reporter, Silence
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
-from seqloom.training.tasks.labelled import Init, LabelledTask
+from seqloom.training.tasks.labelled import SMALL_DATA, Init, LabelledTask
 from seqloom.training.warm_start.parent import Parent
 
 # Shares of the budget, at most.
@@ -87,7 +87,7 @@ class Distiller:
         train, dev = (corpus_of("", list(each.examples), per_word=first.per_word) for each in (first.train, first.dev))
         init = self.init if settings.has_backbone == first.settings.has_backbone else None
         task = self.kind(train, dev, settings, Silence(), init, taught)
-        task.record = first.record
+        task.record, task.is_small = first.record, len(task.dev.examples) <= SMALL_DATA / 10
         return task
 
     def _pool(self, first: LabelledTask[Any] | None, dev: Corpus | None) -> list[Example]:

@@ -5,6 +5,7 @@ They make different mistakes, so together they beat both; under one loss they wo
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,36 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqloom.data.corpus import Corpus, labels_of
+from seqloom.data.example import Example
 from seqloom.errors import InputError
+from seqloom.evaluation.calibration import Calibration
+from seqloom.evaluation.diagnosis import Prediction
 from seqloom.evaluation.metrics import Evaluation, score_classes
+from seqloom.nn.embedding import BagVotes
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.engines.classifier import Classifier
-from seqloom.text.ngrams import Bags, NGrams
+from seqloom.runtime.familiarity import known_share, tempered
+from seqloom.text.ngrams import NGrams
+from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
-from seqloom.text.windows import BATCH_TOKENS, Indices, gather_runs, group_by_length
+from seqloom.text.windows import BATCH_TOKENS, Indices, group_by_length
+from seqloom.training.linear import SparseRows, solve
 from seqloom.training.networks import ClassifierNetwork
-from seqloom.training.tasks.calibrating import targets_of
+from seqloom.training.progress import Reporter
+from seqloom.training.tasks.calibrating import best_threshold, class_calibration, targets_of
 from seqloom.training.tasks.inputs import Inputs
 from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
-from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan
+from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan, Settled
 
 MOST_LABELS = 5000
 _MOST_NGRAMS = 1_000_000
 _MOST_NGRAM_WEIGHTS = 20_000_000
+_FREEDOM = 20.0
+"""The n-grams' inputs have unit length, so one penalty suits any data."""
+_BESIDE_A_BACKBONE = 0.3
+"""How much the n-grams count then."""
+_UNUSUAL = 0.25
+"""The share of held-out texts that are less familiar than usual."""
 
 
 class Classification(LabelledTask[ClassifierNetwork]):
@@ -37,34 +52,29 @@ class Classification(LabelledTask[ClassifierNetwork]):
     longest_text = 200_000  # each token's activations are kept for the backward pass
 
     def _prepare(self) -> None:
-        settings = self.settings
-        balanced = settings.class_weights == "balanced"
+        balanced = self.settings.class_weights == "balanced"
         self.metric = "macro_f1" if balanced else "micro_f1" if self.multi_label else "accuracy"
         self.lengths = np.diff(self.train.tokens.bounds)
-        if settings.pooling == "last" and (field := settings.sketch_encoder().receptive_field):
-            self.warnings.append(
-                f"With pooling=last, this encoder sees at most the last {field} tokens of a text. "
-                "Mean, max or attention pooling reads all of it."
-            )
-
         self._targets, self._asked = targets_of(self.train.examples, self.labels)
-        having = np.maximum(
-            self._targets.sum(axis=0, dtype=np.float64), 1
-        )  # the data may lack a label of the --init model
+        having = np.maximum(self._targets.sum(axis=0, dtype=np.float64), 1)  # the data may lack an old label
         # Against the other texts for a label that stands alone, and against the average class otherwise.
         others = np.maximum(self._asked.sum(axis=0) - having, 1) if self.multi_label else having.mean()
         self._weights = (others / having if balanced else np.ones(len(having))).astype(np.float32)
         self._prior = np.log(having / others).astype(np.float32)
+        # Starting from the labels' shares spares the first steps from learning that most labels are rare.
+        self._start = torch.from_numpy(self._prior + np.log(self._weights))
+        self._ngrams = self._learn_ngrams(self.train.tokens) if self.settings.ngrams else None
+        self._votes: BagVotes | None = None
+        """They join the network only when that is saved."""
 
-        limit = min(_MOST_NGRAMS, _MOST_NGRAM_WEIGHTS // len(self.labels))
-        self._ngrams = NGrams.learn(self.train.tokens, limit=limit) if settings.ngrams else None
-        if self.parent is not None and self._ngrams is not None:
-            self._ngrams = self.parent.widened_ngrams(self._ngrams)
-        self._train_bags, self._dev_bags = self._bags(self.train), self._bags(self.dev)
+    def _learn_ngrams(self, tokens: Occurrences) -> NGrams:
+        ngrams = NGrams.learn(tokens, limit=min(_MOST_NGRAMS, _MOST_NGRAM_WEIGHTS // len(self.labels)))
+        return self.parent.widened_ngrams(ngrams) if self.parent and not self.has_old_data else ngrams
 
     def check(self, corpus: Corpus) -> None:
         advice = "Check the file, or choose the labels' column with --label-column."
-        if len({frozenset(labels_of(example)) for example in corpus.examples if example.text.strip()}) < 2:
+        answers = {frozenset(labels_of(example)) for example in corpus.examples if example.text.strip()}
+        if len(answers) < 2 and (self.parent is None or len(self.labels) < 2):
             only = ", ".join(labels_of(corpus.examples[0]))
             raise InputError(
                 f"{corpus.name}: only one class: every text is labelled '{only}', and a classifier needs two or "
@@ -75,61 +85,123 @@ class Classification(LabelledTask[ClassifierNetwork]):
                 f"{corpus.name}: {len(self.labels):,} different labels; a classifier takes {MOST_LABELS:,} "
                 f"at most. {advice}"
             )
-
-    def _bags(self, inputs: Inputs) -> Bags | None:
-        return None if self._ngrams is None else self._ngrams.bags(inputs.tokens)
+        if self.settings.pooling == "last" and (field := self.settings.sketch_encoder().receptive_field):
+            self.warnings.append(
+                f"With pooling=last, this encoder sees at most the last {field} tokens of a text. "
+                "Mean, max or attention pooling reads all of it."
+            )
 
     def _new_network(self) -> ClassifierNetwork:
-        ngrams = 0 if self._ngrams is None else len(self._ngrams.vocabulary)
-        network = self._with_backbone(ClassifierNetwork(self.settings, len(self.labels), ngrams=ngrams, **self.sizes))
-        # Starting from the labels' shares spares the first steps from learning that most labels are rare.
-        for layer in filter(None, [network.head, network.votes]):
-            layer.bias.data.copy_(torch.from_numpy(self._prior + np.log(self._weights)))
+        network = self._with_backbone(ClassifierNetwork(self.settings, len(self.labels), ngrams=0, **self.sizes))
+        network.head.bias.data.copy_(self._start)
         if self.parent is not None:
-            outputs = np.arange(len(self.parent.manifest.labels))
-            self.parent.copy_weights(network, outputs=outputs, features=self.vocabulary, ngrams=self._ngrams)
+            self.parent.copy_weights(network, self.labels, self.vocabulary)
         return network
 
+    def begin(self, network: ClassifierNetwork, reporter: Reporter) -> None:
+        super().begin(network, reporter)
+        if self._ngrams is None:
+            return
+        scale = _BESIDE_A_BACKBONE if self.backbone else 1
+        table, bias = (each / scale for each in self._old_votes(self._ngrams, scale * self._start))
+        bags = SparseRows.of(self._ngrams.bags(self.train.tokens), len(table))
+        changes = solve([bags], bags @ table + bias, lambda logits: self._loss(logits, slice(None)), freedom=_FREEDOM)
+        self._votes = BagVotes.of(scale * (table + changes[0]), scale * (bias + changes[1][0]))
+
+    def _old_votes(self, ngrams: NGrams, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """The table and the bias to start from. `bias` is for the labels that are new."""
+        if self.parent is None or self.has_old_data:
+            return torch.zeros(len(ngrams.vocabulary), len(self.labels)), bias
+        return self.parent.votes(self.labels, ngrams, bias)
+
     def embed(self, network: ClassifierNetwork, units: Indices) -> EmbeddedBatch:
-        texts = _Texts(network, self.train, self._train_bags, units, word_dropout=self.word_dropout)
+        texts = _Texts(network, self.train, units, word_dropout=self.word_dropout)
         tokens, taught = int(self.lengths[units].sum()), bool(self.is_taught[units[0]])
-        return EmbeddedBatch(
-            texts.vectors, lambda vectors: self._loss(network, texts.logits(vectors), units), tokens, taught
-        )
+        return EmbeddedBatch(texts.vectors, lambda vectors: self._loss(texts.logits(vectors), units), tokens, taught)
 
-    def _loss(self, network: ClassifierNetwork, logits: Tensor, units: Indices) -> Tensor:
-        targets, asked = (
-            network.tensor(each[units]).float().repeat(len(logits), 1) for each in (self._targets, self._asked)
-        )
-        weights = network.tensor(self._weights)
-        if self.multi_label:
-            return functional.binary_cross_entropy_with_logits(
-                logits.flatten(0, 1), targets, weight=asked, pos_weight=weights, reduction="sum"
-            )
-        return functional.cross_entropy(logits.flatten(0, 1), targets, weight=weights, reduction="sum")
+    def _loss(self, logits: Tensor, texts: Indices | slice) -> Tensor:
+        targets, weights = (torch.from_numpy(each).to(logits) for each in (self._targets[texts], self._weights))
+        if not self.multi_label:
+            return functional.cross_entropy(logits, targets, weight=weights, reduction="sum")
+        asked = torch.from_numpy(self._asked[texts]).to(logits)
+        return functional.binary_cross_entropy_with_logits(logits, targets, asked, pos_weight=weights, reduction="sum")
 
-    def _all_logits(self, network: ClassifierNetwork, inputs: Inputs, bags: Bags | None) -> Floats:
-        logits = np.tile(self._prior, (len(inputs.examples), 1))
-        for group in group_by_length(np.diff(inputs.tokens.bounds), BATCH_TOKENS):
-            texts = _Texts(network, inputs, bags, group)
-            logits[group] = texts.logits(texts.vectors).mean(dim=0).numpy(force=True)
-        return logits
+    def _all_logits(self, network: ClassifierNetwork, inputs: Inputs) -> Floats:
+        lengths, votes = np.diff(inputs.tokens.bounds), network.votes or self._votes
+        logits = np.zeros((len(lengths), len(self.labels)), dtype=np.float32)
+        for group in group_by_length(lengths, BATCH_TOKENS):
+            texts = _Texts(network, inputs, group)
+            logits[group] = texts.logits(texts.vectors).numpy(force=True)
+        if self._ngrams is not None and votes is not None:
+            bounds, rows, weights = map(torch.from_numpy, self._ngrams.bags(inputs.tokens))
+            logits = (logits + votes(rows, weights, bounds[:-1]).numpy(force=True)) / 2
+        return np.where(lengths[:, None] > 0, logits, self._prior)
 
     def evaluate(self, network: ClassifierNetwork) -> Evaluation:
-        predicted = (
-            [self.labels[index] for index in (np.flatnonzero(row > 0) if self.multi_label else [row.argmax()])]
-            for row in self._all_logits(network, self.dev, self._dev_bags)
+        return self._scored(self.dev.examples, self._all_logits(network, self.dev))
+
+    def _scored(self, examples: Sequence[Example], logits: Floats) -> Evaluation:
+        chosen = np.arange(len(self.labels)) == logits.argmax(axis=1)[:, None]
+        if self.multi_label:
+            probabilities = Calibration().of_logits(logits, multi_label=True)
+            chosen = probabilities > best_threshold(probabilities, *targets_of(examples, self.labels))
+        predicted = ([self.labels[at] for at in np.flatnonzero(row)] for row in chosen)
+        return score_classes(examples, predicted, multi_label=self.multi_label)
+
+    def _familiarity(self, tokens: Occurrences) -> Floats:
+        return known_share(tokens, self._ngrams.vocabulary if self._ngrams else self.vocabulary)
+
+    def _settle(self, network: ClassifierNetwork) -> list[Prediction]:
+        return self._settle_on(
+            self.dev.examples, self._all_logits(network, self.dev), self._familiarity(self.dev.tokens)
         )
-        return score_classes(self.dev.examples, predicted, multi_label=self.multi_label)
+
+    def _settle_on(self, examples: Sequence[Example], logits: Floats, familiarity: Floats) -> list[Prediction]:
+        if self.trusts_dev:
+            truth = targets_of(examples, self.labels)
+            can_tell = not self.multi_label and (self.settings.ngrams or self.settings.word_features)
+            usual = float(np.quantile(familiarity, _UNUSUAL)) * can_tell
+            shrunk = tempered(logits, familiarity, usual) if usual else logits
+            calibration = class_calibration(shrunk, *truth, multi_label=self.multi_label)
+            threshold = best_threshold(calibration.of_logits(logits, multi_label=True), *truth) * self.multi_label
+            self.settled = Settled(calibration, threshold=threshold, familiarity=usual)
+        return self._predicted(logits, familiarity)
+
+    def predictions(self, network: ClassifierNetwork, inputs: Inputs) -> list[Prediction]:
+        return self._predicted(self._all_logits(network, inputs), self._familiarity(inputs.tokens))
+
+    def _predicted(self, logits: Floats, familiarity: Floats) -> list[Prediction]:
+        calibration, _, threshold, usual = self.settled
+        rows = calibration.of_logits(
+            tempered(logits, familiarity, usual) if usual else logits, multi_label=self.multi_label
+        )
+        return [
+            Prediction(
+                [
+                    self.labels[at]
+                    for at in (np.flatnonzero(row > (threshold or 0.5)) if self.multi_label else [row.argmax()])
+                ],
+                dict(zip(self.labels, row.tolist(), strict=True)),
+            )
+            for row in rows
+        ]
 
     def doubts(self, network: ClassifierNetwork, inputs: Inputs) -> Floats:
-        logits = torch.from_numpy(self._all_logits(network, inputs, self._bags(inputs)))
+        logits = torch.from_numpy(self._all_logits(network, inputs))
         return (-logits.abs().amin(dim=1) if self.multi_label else -logits.softmax(dim=1).amax(dim=1)).numpy()
 
     def judge(self, dev: Evaluation) -> list[str]:
         [(commonest, _)] = Counter(frozenset(labels_of(example)) for example in self.train.examples).most_common(1)
-        constant = score_classes(self.dev.examples, [commonest] * len(self.dev.examples), multi_label=self.multi_label)
-        return majority_warnings(dev.accuracy, constant.accuracy or 0, ", ".join(sorted(commonest)))
+        constant = score_classes(self.held_out, [commonest] * len(self.held_out), multi_label=self.multi_label)
+        if self.multi_label and (dev.micro_f1 or 0) > (constant.micro_f1 or 0):
+            return []
+        return (
+            [] if self.parent else majority_warnings(dev.accuracy, constant.accuracy or 0, ", ".join(sorted(commonest)))
+        )
+
+    def contents(self, network: ClassifierNetwork) -> tuple[dict[str, NDArray[Any]], dict[str, bytes]]:
+        network.votes = self._votes
+        return super().contents(network)
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         tensors = super().tensors() | {"prior": self._prior}
@@ -148,20 +220,14 @@ class Classification(LabelledTask[ClassifierNetwork]):
 
     def both_scores(self, network: ClassifierNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         assert isinstance(model, Classifier)
-        return self._all_logits(network, inputs, self._bags(inputs)), model.logits(*model.inputs.read(inputs.examples))
+        return self._all_logits(network, inputs), model.logits(*model.inputs.read(inputs.examples))[0]
 
 
 class _Texts:
     """Some non-empty texts, as the tensors that the network takes."""
 
     def __init__(
-        self,
-        network: ClassifierNetwork,
-        inputs: Inputs,
-        bags: Bags | None,
-        texts: Indices,
-        *,
-        word_dropout: float = 0.0,
+        self, network: ClassifierNetwork, inputs: Inputs, texts: Indices, *, word_dropout: float = 0.0
     ) -> None:
         own, real = inputs.windows.of_texts(texts)
         distinct, index = np.unique(own, return_inverse=True)
@@ -170,14 +236,7 @@ class _Texts:
         self._network = network
         self._token_masks = network.tensor(batch.mask), network.tensor(batch.middle)
         self._windows, self._window_mask = network.tensor(index.reshape(own.shape)), network.tensor(real)
-        self._bags: list[Tensor] = []
-        if bags is not None:
-            entries, starts = gather_runs(bags.bounds, texts)
-            self._bags = [network.tensor(part) for part in (bags.rows[entries], bags.weights[entries], starts)]
 
     def logits(self, vectors: Tensor) -> Tensor:
-        """(models, texts, labels): the network's, then the n-grams' if there are any."""
-        network = self._network
-        summaries = network.summarise(vectors, *self._token_masks)
-        logits = network.score_labels(summaries[self._windows], self._window_mask)
-        return logits[None] if network.votes is None else torch.stack([logits, network.votes(*self._bags)])
+        summaries = self._network.summarise(vectors, *self._token_masks)
+        return self._network.score_labels(summaries[self._windows], self._window_mask)

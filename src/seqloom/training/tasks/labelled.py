@@ -17,15 +17,19 @@ from torch import nn
 from seqloom.data.checks import check_training_data
 from seqloom.data.corpus import Corpus, count_labels, labels_of, reading_summary
 from seqloom.data.example import Example, read_tokens, recased
-from seqloom.data.split import hold_out
+from seqloom.data.split import hold_out, text_keys
 from seqloom.errors import InputError, counted
 from seqloom.evaluation.calibration import Calibration
+from seqloom.evaluation.diagnosis import Prediction, assess
 from seqloom.evaluation.metrics import Evaluation
+from seqloom.evaluation.printing import METRIC_NAMES
 from seqloom.nn.backbone import Shape
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.engines.base import Engine, truncation_report
 from seqloom.runtime.engines.labeller import Labeller
 from seqloom.runtime.folder import BACKBONE_PIECES, table_tensors
+from seqloom.runtime.loading import open_engine
+from seqloom.text.features import Vocabulary
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats, Pretrained, pretrained_width
 from seqloom.text.windows import Indices, Mask, group_by_length
@@ -36,9 +40,9 @@ from seqloom.training.networks import FeatureNetwork, saved_backbone
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
-from seqloom.training.tasks.calibrating import calibration_of
 from seqloom.training.tasks.inputs import Inputs, learn_vocabulary
-from seqloom.training.tasks.task import LEAST_STEPS, NO_DEV_WARNING, Task
+from seqloom.training.tasks.task import LEAST_STEPS, NO_DEV_WARNING, Settled, Task
+from seqloom.training.warm_start.forgetting import beside_parent
 from seqloom.training.warm_start.parent import Parent
 from seqloom.training.warm_start.pretraining import Pretraining
 from seqloom.vectors.choice import choose_sources, load_source
@@ -49,6 +53,9 @@ Init = Parent | Pretraining | None
 
 # Past this, more dev data chooses the epoch no better, and is only missing from train.
 _MOST_HELD_OUT = 5000
+SMALL_DATA = 3000
+"""Texts."""
+_WIDE_INTERVAL = 0.2
 # An epoch takes the labelled data, and a fresh sample of the teacher's: this many times as much, or this many batches.
 _TAUGHT_MULTIPLE = 3
 _LEAST_TAUGHT_BATCHES = 300
@@ -60,6 +67,7 @@ class LabelledTask(Task[TaskNetwork]):
     """The tokens in each unit that a batch is made of."""
     is_taught: Mask
     """Whether each unit has a teacher's scores in place of labels."""
+    is_probe = False
     longest_text = 0
     """The most tokens that the network can read at once, if it reads whole texts."""
 
@@ -76,10 +84,11 @@ class LabelledTask(Task[TaskNetwork]):
         """`table_cache` keeps the pretrained tables for other tasks on the same data."""
         self._table_cache = {} if table_cache is None else table_cache
         parent = init if isinstance(init, Parent) else None
-        if settings.backbone == "auto":
-            chosen = best_for(self.name, corpus.examples, is_frozen=settings.freeze)
-            given = {**chosen, **settings.given, "backbone": chosen["backbone"], "seed": settings.seed}
-            settings = Settings.for_task(self.name, given | {"encoder": settings.encoder})
+        settings = with_best_backbone(self.name, corpus, settings, may_probe=False)
+        if settings.probe != self.is_probe:
+            raise InputError(
+                "probe: such a model has no epochs, so it takes no teacher and is not compared. Leave it out."
+            )
         super().__init__(settings, parent)
         self._pretraining = init if isinstance(init, Pretraining) else None
         self._inherited: list[str] = []
@@ -88,25 +97,31 @@ class LabelledTask(Task[TaskNetwork]):
         kind = corpus if parent is None else parent.manifest
         self.per_word, self.multi_label = kind.per_word, kind.multi_label
         corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
-        self.labels = [] if parent is None else list(parent.manifest.labels)
+        self.labels = [] if parent is None else list(parent.labels)
         self.labels += sorted({*count_labels(corpus.examples), *taught.labels} - {*self.labels})
         self.check(corpus)
         self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
-        train_examples, dev_examples = self._split(corpus, dev)
+        train_examples, dev_examples = self._split(corpus.examples, dev)
         self._report_data(corpus, dev, reporter)
-        copies = [
-            recased(each, case)
-            for each, case in zip(train_examples, cycle((str.upper, str.lower)))
-            if taught.in_any_case
-        ]
-        train_examples = [*train_examples, *copies, *taught.examples]
-
+        self.is_small = len(corpus.examples) <= SMALL_DATA
+        self.will_learn_dev = self.is_small and dev is None and train_examples is not dev_examples
+        self.has_old_data = parent is not None and parent.is_taught_again(corpus.examples)
+        self.held_out: Sequence[Example] = dev_examples
+        self.held_out_predictions: list[Prediction] = []
+        self.trusts_dev = NO_DEV_WARNING not in self.warnings
+        """Whether dev is like what the model will meet. If not, it keeps what its parent had settled."""
+        if parent is not None:
+            self._inherit_settled(parent)
+        self._taught, self.own_count, self._has_learned_dev = taught, len(train_examples), False
+        train_examples = self._with_extras(train_examples)
         tokens = read_tokens(train_examples, per_word=self.per_word, limit=settings.truncate)
         if settings.truncate:
             self.warnings.append(truncation_report(int(tokens.dropped.sum()), int(np.count_nonzero(tokens.dropped))))
+        dev_note = "" if self.is_probe and dev is None else f"; {counted(len(dev_examples), 'text')} for dev"
+        own_count = self.own_count if self.is_probe or taught.as_labelled else len(train_examples)
         reporter.say(
-            f"Training on {counted(len(train_examples), 'text')} ({counted(len(tokens), 'token')}) with "
-            f"{counted(len(self.labels), 'label')}; {counted(len(dev_examples), 'text')} for dev."
+            f"Training on {counted(own_count, 'text')} ({counted(int(tokens.bounds[own_count]), 'token')}) with "
+            f"{counted(len(self.labels), 'label')}{dev_note}."
         )
         self.pretrained = (
             self._load_vectors(train_examples, tokens, reporter) if parent is None else parent.folder.pretrained()
@@ -124,8 +139,28 @@ class LabelledTask(Task[TaskNetwork]):
         self._check_vectors(reporter)
         if columns := corpus.parts[0].text_columns:
             self.record["text_columns"] = columns
-        self.is_taught = np.array([example.soft is not None for example in train_examples])
+        self._use_train()
+
+    def _use_train(self) -> None:
+        is_soft = np.array([example.soft is not None for example in self.train.examples])
+        self.is_taught = is_soft & (not self._taught.as_labelled)
         self._prepare()
+
+    def _with_extras(self, own: Sequence[Example]) -> list[Example]:
+        cases = cycle((str.upper, str.lower))
+        copies = [recased(each, case) for each, case in zip(own, cases, strict=False) if self._taught.in_any_case]
+        return [*own, *copies, *self._extra_examples(), *self._taught.examples]
+
+    def _extra_examples(self) -> list[Example]:
+        return []
+
+    def _inherit_settled(self, parent: Parent) -> None:
+        manifest, is_shown = parent.manifest, count_labels(self.held_out).keys() & {*parent.labels}
+        is_flattered = parent.has_learned(self.held_out).mean() > 0.5 and not (self.is_probe and self.has_old_data)
+        if is_flattered or len(is_shown) < len(parent.labels) / 2 or not self.trusts_dev:
+            calibration = Calibration(*manifest.calibration)
+            self.settled = Settled(calibration, manifest.consistency, manifest.threshold, manifest.familiarity)
+            self.trusts_dev = False
 
     def _check_lengths(self, examples: list[Example]) -> None:
         longest = self.longest_text
@@ -170,6 +205,8 @@ class LabelledTask(Task[TaskNetwork]):
             raise InputError(
                 f"window={settings.window}: this backbone reads {shape.places - 2} pieces at most. Lower it."
             )
+        if settings.probe:
+            self.settings = replace(settings, width=shape.width)
         learned = tokens if settings.freeze else max(tokens, LEAST_STEPS * min(settings.batch_tokens, tokens))
         reporter.say(download_notice(settings.backbone))
         reporter.say(time_notice(shape, settings, learned=learned, read=len(read_tokens(dev, per_word=False))))
@@ -182,7 +219,8 @@ class LabelledTask(Task[TaskNetwork]):
     def _check_vectors(self, reporter: Reporter) -> None:
         coverage = cover(self.pretrained, self.train.tokens)[0] if self.pretrained else None
         coverage = self.train.feed.known_share if self.train.feed else coverage
-        self.record = {"examples": len(self.train.examples), "coverage": coverage}
+        own_count = self.own_count if self.is_probe or self._taught.as_labelled else len(self.train.examples)
+        self.record = {"examples": own_count, "coverage": coverage}
         if coverage is not None and coverage < LITTLE_COVERAGE:
             self.warnings.append(
                 f"The vectors cover only {coverage:.1%} of the words in the training data. Check that they are "
@@ -198,7 +236,8 @@ class LabelledTask(Task[TaskNetwork]):
         if self._pretraining is not None:
             self._inherited = self._pretraining.copy_weights(network)
         if not self.settings.freeze:
-            for each, rows in zip(self.pretrained, self.train.used_rows(), strict=True):
+            self._changed_rows = self.train.used_rows()
+            for each, rows in zip(self.pretrained, self._changed_rows, strict=True):
                 network.changes.append(
                     RowChanges(rows=torch.from_numpy(rows), table_rows=len(each.table.scales), width=each.table.width)
                 )
@@ -243,7 +282,7 @@ class LabelledTask(Task[TaskNetwork]):
         if network.changes:
             self.pretrained = [
                 replace(each, table=each.table.moved(rows, change.changes.weight[1:].numpy(force=True)))  # type: ignore[union-attr,index]
-                for each, rows, change in zip(self.pretrained, self.train.used_rows(), network.changes, strict=True)
+                for each, rows, change in zip(self.pretrained, self._changed_rows, network.changes, strict=True)
             ]
             del network.changes[:]
 
@@ -258,7 +297,7 @@ class LabelledTask(Task[TaskNetwork]):
         )
         return Inputs(examples, tokens, self.settings, self.vocabulary, self.pretrained, feed)
 
-    def _split(self, corpus: Corpus, dev: Corpus | None) -> tuple[list[Example], list[Example]]:
+    def _split(self, examples: list[Example], dev: Corpus | None) -> tuple[list[Example], list[Example]]:
         if dev is not None:
             dev.check_kind(per_word=self.per_word, multi_label=self.multi_label)
             if not any(labels_of(example) for example in dev.examples):
@@ -266,13 +305,13 @@ class LabelledTask(Task[TaskNetwork]):
                     f"{dev.name}: nothing in it is labelled, so it cannot tell a good epoch from a bad one. "
                     "Give another --dev file, or none."
                 )
-            return corpus.examples, dev.examples
-        share = min(self.settings.dev_share, _MOST_HELD_OUT / len(corpus.examples))
-        train, held = hold_out(corpus.examples, share=share, seed=self.settings.seed)
+            return examples, dev.examples
+        share = min(self.settings.dev_share, _MOST_HELD_OUT / len(examples))
+        train, held = hold_out(examples, share=share, seed=self.settings.seed)
         if any(labels_of(example) for example in held):
             return train, held
         self.warnings.append(NO_DEV_WARNING)
-        return corpus.examples, corpus.examples
+        return examples, examples
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -315,17 +354,72 @@ class LabelledTask(Task[TaskNetwork]):
             ]
             yield self.both_scores(network, model, self.inputs([Example(text) for text in texts]))
 
+    @property
+    def kind(self) -> str:
+        """Names its scoring rule."""
+        if self.name == "tag":
+            return "per-word" if self.per_word else "entities"
+        return "multi-label" if self.multi_label else "one label"
+
+    @torch.no_grad()
+    def settle(self, network: TaskNetwork) -> None:
+        self.held_out_predictions = self.held_out_predictions or self._settle(network)
+
+    @torch.no_grad()
+    def take_in_dev(self, network: TaskNetwork) -> TaskNetwork:
+        """Make the dev texts training data too, and give the network rows for what they bring."""
+        own = [*self.train.examples[: self.own_count], *self.dev.examples]
+        examples, old = self._with_extras(own), self.vocabulary
+        tokens = read_tokens(examples, per_word=self.per_word, limit=self.settings.truncate)
+        self.vocabulary = Vocabulary(np.union1d(old.keys, learn_vocabulary(tokens, self.settings).keys))
+        self.record["examples"] += len(self.dev.examples)
+        self.own_count, self._has_learned_dev, self.train = len(own), True, self._inputs(examples, tokens)
+        self._use_train()
+        table = network.embedding.features
+        rows = table.weight.new_zeros(len(self.vocabulary), table.embedding_dim)
+        rows[np.append(0, self.vocabulary.rows(old.keys))] = table.weight
+        network.embedding.features = nn.Embedding.from_pretrained(rows, freeze=False, padding_idx=0, sparse=True)
+        for weight in self.waiting(network):
+            weight.requires_grad_(self.settings.epochs > self.settings.frozen_epochs)
+        return network
+
     def evaluate_saved(self, model: Engine[Any]) -> Evaluation:
         assert isinstance(model, Labeller)
-        return model.assess(self.dev.examples, model.predict(self.dev.examples))
+        self._saved_predictions = model.predictions(self.dev.examples)
+        return assess(self.dev.examples, self._saved_predictions, self.kind)
 
-    def calibrate(self, model: Engine[Any]) -> Calibration:
-        assert isinstance(model, Labeller)
-        return calibration_of(model, self.dev.examples)
+    def closing(self, saved: Evaluation, model: Engine[Any], threads: int) -> dict[str, Any]:
+        """Once a model has learned the dev texts, only its earlier answers on them say anything."""
+        is_learned = self._has_learned_dev or self.held_out is not self.dev.examples
+        predictions = self.held_out_predictions if is_learned else self._saved_predictions
+        dev = assess(self.held_out, predictions, self.kind) if is_learned else saved
+        closing = super().closing(dev, model, threads) | ({"learned_dev": True} if is_learned else {})
+        low, high = (dev.intervals or {})[self.metric]
+        if high - low > _WIDE_INTERVAL and is_learned:
+            closing["warnings"].append(
+                f"With so few dev texts, the {METRIC_NAMES[self.metric]} may be anywhere from {100 * low:.0f} to "
+                f"{100 * high:.0f}." + " `seqloom check --folds 5` scores on all the data." * (not self.is_probe)
+            )
+        if self.parent is not None:
+            old_model = open_engine(self.parent.folder, threads=threads)
+            assert isinstance(old_model, Labeller)
+            before, warnings = beside_parent(
+                self.parent,
+                old_model,
+                self.held_out,
+                predictions,
+                has_old_data=self.has_old_data,
+                is_afresh=self.is_probe,
+            )
+            closing |= {"init": self.parent.folder.fingerprint, "dev_before": before.to_dict()}
+            closing["warnings"] += warnings
+        return closing
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """What the runtime needs besides the network's weights."""
-        return {"features.keys": self.vocabulary.keys}
+        own = np.unique(text_keys(self.train.examples[: self.own_count]))
+        old = self.parent.folder.tensors.get("texts.keys", own) if self.parent else own
+        return {"features.keys": self.vocabulary.keys, "texts.keys": np.union1d(own, old)}
 
     @abstractmethod
     def check(self, corpus: Corpus) -> None:
@@ -334,6 +428,14 @@ class LabelledTask(Task[TaskNetwork]):
     @abstractmethod
     def _prepare(self) -> None:
         """Set the metric and the lengths, and make the targets."""
+
+    @abstractmethod
+    def _settle(self, network: TaskNetwork) -> list[Prediction]:
+        """Set `settled`, if dev can be trusted, and give the answers on dev."""
+
+    @abstractmethod
+    def predictions(self, network: TaskNetwork, inputs: Inputs) -> list[Prediction]:
+        """As the saved model would give them."""
 
     @abstractmethod
     def doubts(self, network: TaskNetwork, inputs: Inputs) -> Floats:
@@ -345,6 +447,15 @@ class LabelledTask(Task[TaskNetwork]):
     @abstractmethod
     def both_scores(self, network: TaskNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         """The scores of the same texts from PyTorch and from the saved model."""
+
+
+def with_best_backbone(task: str, corpus: Corpus, settings: Settings, *, may_probe: bool) -> Settings:
+    if settings.backbone != "auto":
+        return settings
+    wants_probe = settings.probe if {"probe", "freeze", "encoder"} & settings.given.keys() or not may_probe else None
+    chosen = best_for(task, corpus.examples, is_frozen=settings.freeze, wants_probe=wants_probe)
+    given = {**chosen, **settings.given, "backbone": chosen["backbone"], "seed": settings.seed}
+    return Settings.for_task(task, given | {"encoder": settings.encoder})
 
 
 def majority_warnings(accuracy: float | None, constant: float, answer: str) -> list[str]:

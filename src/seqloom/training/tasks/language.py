@@ -19,6 +19,7 @@ from torch import Tensor
 from seqloom.data.prose import open_prose
 from seqloom.data.sources import Source
 from seqloom.errors import InputError, require_segmenter
+from seqloom.evaluation.diagnosis import diagnose_language
 from seqloom.evaluation.metrics import Evaluation
 from seqloom.io.reading import Reading
 from seqloom.nn.encoders.base import State
@@ -168,7 +169,14 @@ class LanguageModelling(Task[LanguageNetwork]):
 
     def evaluate_saved(self, model: Engine[Any]) -> Evaluation:
         assert isinstance(model, LanguageModel)
-        return model.score_lines(chain.from_iterable(self.dev_files))[0]
+        return replace(diagnose_language(*model.score_lines(chain.from_iterable(self.dev_files))), rule=None)
+
+    def closing(self, saved: Evaluation, model: Engine[Any], threads: int) -> dict[str, Any]:
+        closing = super().closing(saved, model, threads)
+        if self.parent is not None:
+            before = self.evaluate_saved(LanguageModel(self.parent.folder, threads=threads))
+            closing |= {"init": self.parent.folder.fingerprint, "dev_before": before.to_dict()}
+        return closing
 
     def judge(self, dev: Evaluation) -> list[str]:
         constant = -float(self.dev.counts @ np.log(self._shares)) / self.dev.size

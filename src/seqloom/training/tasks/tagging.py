@@ -1,5 +1,6 @@
 """Learning spans: entities, or a tag for each word."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,22 @@ from torch.nn import functional
 
 from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.errors import InputError
+from seqloom.evaluation.diagnosis import Prediction
 from seqloom.evaluation.metrics import Evaluation, score_spans
 from seqloom.nn import CRFHead
 from seqloom.runtime.decoding.consistency import with_votes
 from seqloom.runtime.decoding.spans import SpanFinder
 from seqloom.runtime.engines.base import Engine
-from seqloom.runtime.engines.tagger import Tagger, unscored
+from seqloom.runtime.engines.tagger import Tagger, prediction_of
 from seqloom.text.schemes import longest_first
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch, Indices, Mask, Windows, join_middles
 from seqloom.training.networks import TaggerNetwork
+from seqloom.training.tasks.calibrating import span_calibration
 from seqloom.training.tasks.inputs import Inputs
 from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
-from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan
+from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan, Settled
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.
 MOST_LABELS = 300
@@ -87,10 +90,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
     def _new_network(self) -> TaggerNetwork:
         network = self._with_backbone(TaggerNetwork(self.settings, self.tagset, **self.sizes))
         if self.parent is not None:
-            # New labels come after the old ones, so only Outside moves.
-            outputs = np.arange(4 * len(self.parent.manifest.labels))
-            outputs = outputs if self.per_word else np.append(outputs, self.tagset.outside)
-            self.parent.copy_weights(network, outputs=outputs, features=self.vocabulary, ngrams=None)
+            self.parent.copy_weights(network, self.labels, self.vocabulary)
         return network
 
     def embed(self, network: TaggerNetwork, units: Indices) -> EmbeddedBatch:
@@ -130,26 +130,50 @@ class Tagging(LabelledTask[TaggerNetwork]):
         return (errors / (np.diff(inputs.tokens.bounds) + _COST_OF_A_TEXT)).astype(np.float32)
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:
-        batches = self.dev.windows.batches()
-        scores = (_scores(network, self.dev, batch).numpy(force=True) for batch in batches)
+        return self._f1(self._decoded(network, self.dev, self._all_scores(network, self.dev), Settled()))
+
+    def _f1(self, predictions: list[Prediction]) -> Evaluation:
+        return score_spans(self.dev.examples, (each.answers for each in predictions), per_word=self.per_word)
+
+    def _all_scores(self, network: TaggerNetwork, inputs: Inputs) -> Floats:
+        batches = inputs.windows.batches()
+        scores = (_scores(network, inputs, batch).numpy(force=True) for batch in batches)
+        return join_middles(batches, scores, width=self.tagset.size)
+
+    def _finder(self, network: TaggerNetwork, settled: Settled) -> SpanFinder:
         transitions = network.head.transitions.numpy(force=True) if isinstance(network.head, CRFHead) else None
-        return self._decoded(join_middles(batches, scores, width=self.tagset.size), transitions)
+        return SpanFinder(self.tagset, transitions, settled.calibration)
 
-    def _decoded(self, scores: Floats, transitions: Floats | None) -> Evaluation:
-        found = SpanFinder(self.tagset, transitions)(self.dev.examples, self.dev.tokens, self.dev.windows, scores)
-        return score_spans(self.dev.examples, map(unscored, found), per_word=self.per_word)
+    def _decoded(self, network: TaggerNetwork, inputs: Inputs, scores: Floats, settled: Settled) -> list[Prediction]:
+        scores = with_votes(inputs.examples, inputs.tokens, scores.copy(), settled.consistency)
+        return list(
+            map(prediction_of, self._finder(network, settled)(inputs.examples, inputs.tokens, inputs.windows, scores))
+        )
 
-    def tune(self, model: Engine[Any]) -> dict[str, Any]:
-        assert isinstance(model, Tagger)
-        if self.per_word:
-            return {}
-        dev, transitions = self.dev, model.folder.tensors.get("head.transitions")
-        scores = model.tag_scores(*model.inputs.read(dev.examples))
+    def _settle(self, network: TaggerNetwork) -> list[Prediction]:
+        decoded = partial(self._decoded, network, self.dev, self._all_scores(network, self.dev))
+        if self.trusts_dev:
+            tried = {
+                weight: decoded(Settled(consistency=weight)) for weight in ((0.0,) if self.per_word else _CONSISTENCIES)
+            }
+            weight = max(tried, key=lambda each: self._f1(tried[each]).f1 or 0)
+            self.settled = Settled(span_calibration(self.dev.examples, tried[weight]), weight)
+        return decoded(self.settled)
 
-        def f1(weight: float) -> float:
-            return self._decoded(with_votes(dev.examples, dev.tokens, scores.copy(), weight), transitions).f1 or 0
-
-        return {"consistency": max(_CONSISTENCIES, key=f1)}
+    def predictions(self, network: TaggerNetwork, inputs: Inputs) -> list[Prediction]:
+        """With a score for each labelled span that was missed too, which is that of its least likely tag."""
+        scores, tokens = self._all_scores(network, inputs), inputs.tokens
+        marginals = self._finder(network, self.settled).marginals(inputs.examples, tokens, inputs.windows, scores)
+        found = self._decoded(network, inputs, scores, self.settled)
+        for at, example in enumerate(inputs.examples):
+            here, missed = tokens.of_text(at), {}
+            for span, covered, _ in longest_first(
+                tokens.starts[here].tolist(), tokens.ends[here].tolist(), example.spans or ()
+            ):
+                tags = self.tagset.encode(span.label, len(covered)) if span.label in self.labels else None
+                missed[span] = 0.0 if tags is None else float(marginals[here][list(covered), tags].min())
+            found[at] = found[at]._replace(scores=missed | dict(found[at].scores))
+        return found
 
     def judge(self, dev: Evaluation) -> list[str]:
         if not self.per_word:

@@ -57,6 +57,15 @@ class EmbeddedBatch(NamedTuple):
     """Whether the answers are a teacher's. There are so many of those that an adversary is not worth its time."""
 
 
+class Settled(NamedTuple):
+    """What is chosen on held-out texts once the weights are. Each is described in `Manifest`."""
+
+    calibration: Calibration = Calibration()
+    consistency: float = 0.0
+    threshold: float = 0.0
+    familiarity: float = 0.0
+
+
 class Batches(Protocol):
     def __len__(self) -> int: ...
     def __getitem__(self, index: int, /) -> Any: ...
@@ -73,6 +82,8 @@ class Task(ABC, Generic[TaskNetwork]):
         self.settings, self.parent = settings, parent
         self.pretrained: list[Pretrained] = []
         self.backbone: Source | None = None
+        self.settled = Settled()
+        self.is_small = False
         self.carried: State = ()
         """What one batch hands on to the next."""
         self.record: dict[str, Any] = {}
@@ -121,17 +132,16 @@ class Task(ABC, Generic[TaskNetwork]):
     def trials(self, network: TaskNetwork, model: Engine[Any]) -> Iterator[tuple[Floats, Floats]]:
         """Scores from PyTorch and from the saved model, at lengths and batch sizes that the exporter never saw."""
 
+    def settle(self, network: TaskNetwork) -> None:
+        """Choose on dev what is chosen once the weights are, unless that has been done."""
+
     @abstractmethod
     def evaluate_saved(self, model: Engine[Any]) -> Evaluation:
         """On dev."""
 
-    def tune(self, model: Engine[Any]) -> dict[str, Any]:
-        """The fields of the manifest that are chosen on dev once the model is saved, and that change its answers."""
-        return {}
-
-    def calibrate(self, model: Engine[Any]) -> Calibration:
-        """For a saved model that has none yet."""
-        return Calibration()
+    def closing(self, saved: Evaluation, model: Engine[Any], threads: int) -> dict[str, Any]:
+        """What the manifest says of how it ended. `saved` is from `evaluate_saved`."""
+        return {"dev": saved.to_dict(), "warnings": self.warnings + self.judge(saved)}
 
     @abstractmethod
     def judge(self, dev: Evaluation) -> list[str]:

@@ -1,7 +1,7 @@
 """Adapting an entity tagger to data that marks only some of its types, without teaching that the others are gone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from seqloom.data.sources import read_file
 from seqloom.io.reading import Reading
 from seqloom.runtime.chunks import READ_AHEAD, chunked
 from seqloom.runtime.engines.tagger import Tagger
-from seqloom.runtime.folder import BUILT_IN, Folder
+from seqloom.runtime.folder import BUILT_IN
 from seqloom.training.soft_targets import SoftTargets
+from seqloom.training.warm_start.parent import Parent
 
 _LIKELY, _SURE, _CERTAIN = 0.5, 0.8, 0.9
 _NAMES_AND_PLACES = frozenset(("PERSON", "GPE", "FACILITY", "ORG", "ADDRESS"))
@@ -26,10 +27,11 @@ def replay_file(model: Path) -> Path:
 
 
 class Replay:
-    def __init__(self, folder: Folder, corpus: Corpus, *, threads: int) -> None:
+    def __init__(self, parent: Parent, corpus: Corpus, *, threads: int) -> None:
+        self._parent, folder = parent, parent.folder
         self._tagger = Tagger(folder, threads=threads)
         self._marked = frozenset(count_labels(corpus.examples))
-        self.unmarked = [label for label in self._tagger.labels if label not in self._marked]
+        self.unmarked = [label for label in parent.labels if label not in self._marked]
         """The old types that the new data never shows."""
         inherited = folder.manifest.training.get("built_in")
         self.built_in: str | None = folder.path.name if folder.path.parent == BUILT_IN else inherited
@@ -47,6 +49,10 @@ class Replay:
             return corpus
         parts = [replace(part, examples=list(self._completed(part.examples))) for part in corpus.parts]
         return Corpus(parts, corpus.findings)
+
+    def completed_dev(self, dev: Corpus) -> Corpus:
+        """Dev data that marks the other types is the one check on them."""
+        return dev if count_labels(dev.examples).keys() & {*self.unmarked} else self.completed(dev)
 
     def _completed(self, examples: list[Example]) -> Iterator[Example]:
         others = [
@@ -68,8 +74,7 @@ class Replay:
             yield replace(example, spans=tuple(sorted([*own, *added])), tags=None, annotated=asked | settled)
 
     def _found(self, examples: Sequence[Example]) -> list[dict[Span, float]]:
-        results = self._tagger.predict(examples)
-        return [{Span(span.start, span.end, span.label): span.score for span in result.spans} for result in results]
+        return [dict(each.renamed(self._parent.names).scores) for each in self._tagger.predictions(examples)]
 
     def _holds(self, text: str, span: Span, score: float, in_other_cases: Sequence[dict[Span, float]]) -> bool:
         """A true name is one in any case. A false one tends to rest on its capital, or to be a plain word elsewhere."""
@@ -77,21 +82,31 @@ class Replay:
         is_in_any_case = any(_touches(span, list(found)) for found in in_other_cases)
         return not is_plain and score >= (_LIKELY if is_in_any_case else _CERTAIN)
 
-    def replayed(self) -> SoftTargets:
-        """The built-in model's answers on its own kinds of text, or notes in one language and one case would undo
-        the others."""
-        if self.built_in is None:
-            return SoftTargets()
-        old, taught = frozenset(self._tagger.labels), list[Example]()
-        new_tags = np.zeros(4 * len(self._marked - old), dtype=np.intp) + 4 * len(old)  # they go before Outside
-        for chunk in chunked(read_file(replay_file(BUILT_IN / self.built_in), Reading()), READ_AHEAD):
+    def replayed(self, corpus: Corpus) -> SoftTargets:
+        """The old model's answers, for the new one to keep to.
+
+        A built-in model gives them on its own kinds of text, or notes in one language and one case would undo the
+        others. Any other gives them on the new texts, for the types that those do not mark (Li and Hoiem, 2016).
+        """
+        if self.built_in is not None:
+            texts = read_file(replay_file(BUILT_IN / self.built_in), Reading())
+            return SoftTargets(examples=list(self._answered(texts, self._parent.labels)), in_any_case=True)
+        return SoftTargets(examples=list(self._answered(corpus.examples, self.unmarked)) if self.unmarked else ())
+
+    def _answered(self, examples: Iterable[Example], types: Sequence[str]) -> Iterator[Example]:
+        labels = self._parent.labels + sorted(self._marked - {*self._parent.labels})
+        carried = self._parent.carried(labels)
+        others = np.flatnonzero(np.repeat([label not in types for label in labels], 4))
+        carried[:, -1] += carried[:, others].sum(axis=1)
+        carried[:, others] = 0
+        for chunk in chunked(examples, READ_AHEAD):
             tokens, marginals = self._tagger.marginals(chunk)
-            soft = np.insert(marginals, new_tags, 0, axis=1)
-            taught += (
-                replace(example, spans=(), annotated=old, soft=soft[tokens.of_text(at)])
-                for at, example in enumerate(chunk)
-            )
-        return SoftTargets(examples=taught, in_any_case=True)
+            for at, example in enumerate(chunk):
+                here = tokens.of_text(at)
+                soft = marginals[here] @ carried
+                for start, end, _ in example.spans or ():  # where a person has said otherwise
+                    soft[(tokens.ends[here] > start) & (tokens.starts[here] < end)] = 0
+                yield replace(example, spans=(), tags=None, annotated=frozenset(types), soft=soft)
 
 
 def _touches(span: Span, others: Sequence[Span]) -> bool:

@@ -9,17 +9,11 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from seqloom.nn.backbone import Backbone, Layer
-from seqloom.text.tables import Floats
-
-_FUSED = "com.microsoft"
-_LARGEST_CODE = 63
-"""Seven bits of each weight, since processors without VNNI overflow on eight."""
-_SCALES = ".scales"
+from seqloom.training.graphs.builder import FUSED, SCALES, Builder
 
 
 def is_in_graph(name: str, weight: Any) -> bool:
@@ -30,7 +24,7 @@ def is_in_graph(name: str, weight: Any) -> bool:
 def weights_in(graph: bytes) -> dict[str, Tensor]:
     stored = {each.name: numpy_helper.to_array(each) for each in onnx.load_from_string(graph).graph.initializer}
     return {
-        name: torch.tensor((weight * stored.get(name + _SCALES, np.float32(1))).T).contiguous()
+        name: torch.tensor((weight * stored.get(name + SCALES, np.float32(1))).T).contiguous()
         for name, weight in stored.items()
         if is_in_graph(name, weight)
     }
@@ -42,10 +36,7 @@ def backbone_graph(backbone: Backbone, projection: Tensor, mix: Tensor | None, *
     graph, shape = _Graph(int8=int8), backbone.shape
     time = graph.node("Shape", "pieces", start=1, end=2)
     places = graph.node("Slice", graph.constant(backbone.places), graph.constant([0]), time)
-    scale, shift = map(graph.constant, (backbone.norm.weight, backbone.norm.bias))
-    states = [
-        graph.node("LayerNormalization", graph.node("Add", "pieces", places), scale, shift, epsilon=shape.epsilon)
-    ]
+    states = [graph.normed(graph.node("Add", "pieces", places), backbone.norm)]
     bias = graph.distance_bias(backbone, time) if shape.buckets else ""
     for depth, layer in enumerate(backbone.layers):
         assert isinstance(layer, Layer)
@@ -57,33 +48,12 @@ def backbone_graph(backbone: Backbone, projection: Tensor, mix: Tensor | None, *
         )
     graph.node("MatMul", top, graph.constant(projection.T), output="vectors")
 
-    def rows(name: str, width: int) -> onnx.ValueInfoProto:
-        return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", "time", width])
-
-    outputs = [rows("vectors", len(projection)), *(rows(name, shape.width) for name in states[1:])]
-    whole = helper.make_graph(graph.nodes, "backbone", [rows("pieces", shape.width)], outputs, graph.constants)
-    versions = [helper.make_opsetid("", 20), helper.make_opsetid(_FUSED, 1)]
-    return helper.make_model(whole, opset_imports=versions, ir_version=9).SerializeToString()
+    rows: list[int | str] = ["batch", "time"]
+    outputs = {"vectors": [*rows, len(projection)]} | {name: [*rows, shape.width] for name in states[1:]}
+    return graph.finish({"pieces": [*rows, shape.width]}, outputs)
 
 
-class _Graph:
-    def __init__(self, *, int8: bool) -> None:
-        self._int8 = int8
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
-
-    def node(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or f"{kind}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
-
-    def constant(self, value: Tensor | NDArray[Any] | np.generic | list[int], name: str = "") -> str:
-        name = name or f"constant_{len(self.constants)}"
-        self.constants.append(
-            numpy_helper.from_array(np.asarray(value.detach() if isinstance(value, Tensor) else value), name)
-        )
-        return name
-
+class _Graph(Builder):
     def layer(self, layer: Layer, name: str, states: str, bias: str, *, output: str) -> str:
         parts = [f"{name}.{part}" for part in ("queries", "keys", "values")]
         projected = self._product(states, layer.attend, f"{name}.attend")
@@ -95,11 +65,11 @@ class _Graph:
             "",
             bias,
             num_heads=layer.heads,
-            domain=_FUSED,
+            domain=FUSED,
         )
         states = self._added(states, attended, layer.merge, layer.first_norm, f"{name}.merge")
         expanded = self._product(states, layer.expand, f"{name}.expand")
-        inner = self.node("BiasGelu", expanded, self.constant(layer.expand.bias), domain=_FUSED)
+        inner = self.node("BiasGelu", expanded, self.constant(layer.expand.bias), domain=FUSED)
         return self._added(states, inner, layer.contract, layer.second_norm, f"{name}.contract", output)
 
     def _added(
@@ -107,25 +77,11 @@ class _Graph:
     ) -> str:
         # ONNX Runtime's SkipLayerNormalization, into which it would fuse two Adds, takes four times as long as this.
         added = self.node("Sum", self._product(inputs, linear, name), self.constant(linear.bias), states)
-        scale, shift = map(self.constant, (norm.weight, norm.bias))
-        return self.node("LayerNormalization", added, scale, shift, epsilon=norm.eps, output=output)
+        return self.normed(added, norm, output)
 
     def _product(self, inputs: str, linear: nn.Linear, name: str) -> str:
         """Without the bias, which the next node adds."""
-        weight: Floats = linear.weight.detach().numpy().T
-        name += ".weight"
-        if not self._int8:
-            return self.node("MatMul", inputs, self.constant(weight, name))
-        scales = np.maximum(np.abs(weight).max(axis=0), 1e-12) / _LARGEST_CODE
-        codes = self.constant(np.rint(weight / scales).astype(np.int8), name)
-        peaks = self.node("ReduceMax", self.node("Abs", inputs), self.constant([-1]))
-        peaks = self.node("Max", peaks, self.constant(np.float32(1e-12)))
-        step, middle = self.constant(np.float32(1 / 127)), self.constant(np.uint8(128))
-        rounded = self.node("QuantizeLinear", self.node("Div", inputs, peaks), step, middle)
-        product = self.node(
-            "MatMulIntegerToFloat", rounded, codes, step, self.constant(scales, name + _SCALES), middle, domain=_FUSED
-        )
-        return self.node("Mul", product, peaks)
+        return self.product(*self.rounded(inputs, [-1]), linear.weight, f"{name}.weight")
 
     def distance_bias(self, backbone: Backbone, time: str) -> str:
         """(1, heads, time, time)"""

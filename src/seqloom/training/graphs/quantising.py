@@ -13,6 +13,9 @@ from seqloom.errors import InputError, writing
 from seqloom.io.reading import Reading
 from seqloom.runtime.folder import BACKBONE_GRAPH, MANIFEST, Folder, manifest_file, write_files
 from seqloom.runtime.loading import open_engine
+from seqloom.training.graphs.backbone import backbone_graph
+from seqloom.training.graphs.written import has_int8, written_graphs
+from seqloom.training.networks import Network, rebuild
 
 
 def write_int8_copy(model: Folder, folder: Path, dev: Source | None, reading: Reading, threads: int | None) -> None:
@@ -24,29 +27,28 @@ def write_int8_copy(model: Folder, folder: Path, dev: Source | None, reading: Re
         cause = "a language model has no int8 form" if manifest.task == "lm" else "this model is in int8 already"
         raise InputError(f"{model.name}: {cause}. Use it as it is.")
     files = {name: content for name, content in model.read_files().items() if name != MANIFEST}
-    files |= graph_in_int8(model)
+    files |= graph_in_int8(model, rebuild(model))
     settings = manifest.settings | {"int8": True}
     manifest = replace(manifest, settings=settings, training=training | {"dev_is_stale": True})
     write_files(folder, files | {MANIFEST: manifest_file(manifest, files)})
     if dev is not None:
         before, after = (open_engine(each, threads=threads).evaluate(dev, reading) for each in (model, folder))
-        scores = replace(after, warnings=[], rule=None, intervals=None, confusion=None, coverage=None).to_dict()
-        training = training | {"dev": scores, "dev_before_int8": getattr(before, training["metric"])}
+        scores = replace(after, warnings=[], rule=None, confusion=None, coverage=None, min_scores=None).to_dict()
+        training = {name: value for name, value in training.items() if name not in ("learned_dev", "folds")}
+        training |= {"dev": scores, "dev_before_int8": getattr(before, training["metric"])}
         write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=training), files)})
 
 
-def graph_in_int8(model: Folder) -> dict[str, bytes]:
+def graph_in_int8(model: Folder, network: Network) -> dict[str, bytes]:
     """The file that changes. Beside a backbone, the encoder costs next to nothing."""
-    if not model.manifest.backbone:
-        return {"encoder.onnx": in_int8((model.path / "encoder.onnx").read_bytes())}
-    from seqloom.training.networks import rebuild  # which needs PyTorch
-
-    return {BACKBONE_GRAPH: graph_of_backbone(rebuild(model), int8=True)}
+    if model.manifest.backbone:
+        return {BACKBONE_GRAPH: graph_of_backbone(network, int8=True)}
+    if has_int8(network):
+        return {"encoder.onnx": written_graphs(network, int8=True)["encoder.onnx"]}
+    return {"encoder.onnx": in_int8((model.path / "encoder.onnx").read_bytes())}
 
 
 def graph_of_backbone(network: Any, *, int8: bool) -> bytes:
-    from seqloom.training.backbones.graph import backbone_graph
-
     return backbone_graph(network.backbone, network.embedding.projection.weight, network.layer_shares(), int8=int8)
 
 
