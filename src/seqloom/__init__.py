@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from seqloom.api.data import check, convert, learn_vectors
-from seqloom.api.predicting import embed_file, predict_file
+from seqloom.api.predicting import embed_file, predict_file, select
 from seqloom.api.reports import compare, explain, tour
 from seqloom.api.summary import Summary
 from seqloom.api.training import cascade, quantize, train
@@ -63,6 +63,7 @@ __all__ = [
     "predict_file",
     "quantize",
     "restore",
+    "select",
     "serve",
     "tour",
     "train",

@@ -9,8 +9,8 @@ from sklearn.metrics import f1_score
 
 import seqloom
 from seqloom import InputError
+from seqloom.evaluation import paired
 from seqloom.render import charts
-from seqloom.reports.compare import scoring
 from seqloom.reports.compare import trials as trials
 from seqloom.reports.compare.candidates import plan
 from seqloom.reports.compare.outcomes import Limits, Outcome, Ranking, Run
@@ -62,8 +62,8 @@ def test_tallies_give_scikit_learns_scores_under_any_weights(metric, average):
     random = np.random.default_rng(0)
     (gold, guess), weights = random.random((2, 50, 3)) < 0.4, random.integers(3, size=50).astype(float)
     pairs = [tuple({"abc"[at] for at in np.flatnonzero(row)} for row in pair) for pair in zip(gold, guess, strict=True)]
-    counts = scoring.tally(pairs, metric, "abc", per_word=False)
-    assert scoring.score(counts, weights) == approx(f1_score(gold, guess, average=average, sample_weight=weights))
+    counts = paired.tally(pairs, metric, "abc", per_word=False)
+    assert paired.score(counts, weights) == approx(f1_score(gold, guess, average=average, sample_weight=weights))
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 """The calls that work on data alone: `check`, `convert` and `learn_vectors`."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from seqloom.api.summary import Summary
+from seqloom.api.training import require_training
 from seqloom.data.checks import check_labels
 from seqloom.data.conversion import choose_target, read_for_conversion
-from seqloom.data.corpus import reading_summary
+from seqloom.data.corpus import Corpus, reading_summary
+from seqloom.data.correcting import check_correctable
 from seqloom.data.formats.label_studio import labelling_config
 from seqloom.data.sources import FilePath, Source, files_of, items_of, open_examples, paths_in
 from seqloom.errors import InputError, require_extra
@@ -17,16 +20,53 @@ from seqloom.io.reading import Reading
 from seqloom.io.staging import staged
 from seqloom.parallel.threads import usable_threads
 from seqloom.reports.check import Checked, survey
+from seqloom.reports.folds import folds_report
 
 
 def check(
-    task: str, data: Source, /, *, dev: Source | None = None, vectors: str | None = None, cases: int = 5, **reading: Any
+    task: str,
+    data: Source,
+    /,
+    *,
+    dev: Source | None = None,
+    vectors: str | None = None,
+    cases: int = 5,
+    folds: int | None = None,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+    config: FilePath | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    **options: Any,
 ) -> Checked:
     """Say how data is read, and what is wrong with it. The result prints `cases` of each problem, and holds them all.
 
-    `vectors` names pretrained vectors whose coverage to measure.
+    `vectors` names pretrained vectors whose coverage to measure. With `folds`, cross-validate too, and rank the
+    labels that may be wrong; `out` is a file to correct them in. `options` and `config` are as for `train`.
     """
-    return Checked(survey(task, data, dev, Reading(**reading), vectors=vectors), cases)
+    reading, data, path = Reading.taken_from(options), items_of(data), None if out is None else Path(out)
+    if folds is None:
+        if unused := next(iter(options), "out" if out else "config" if config else None):
+            raise InputError(
+                f"{unused}: this is not a way to read a file, so it needs --folds. Add that, or leave it out."
+            )
+        return Checked(survey(task, data, dev, reading, vectors=vectors), cases)
+    if task == "lm" or folds < 2:
+        raise InputError("--folds: it takes a tagger's or a classifier's data, and 2 folds or more. Try --folds 5.")
+    require_training("--folds")
+    from seqloom.training.settings import Settings, read_config
+
+    given = ({} if config is None else read_config(Path(config))) | options | ({"vectors": vectors} if vectors else {})
+    Settings.for_task(task, given)
+    with staged(path, overwrite=overwrite, inputs=paths_in(data, dev)) if path else nullcontext() as stage:
+
+        def validate(corpus: Corpus) -> dict[str, Any]:
+            if path:
+                check_correctable(path, needs_json=corpus.per_word or any(each.annotated for each in corpus.examples))
+            sheet = stage.path if stage else None
+            return folds_report(task, corpus, given, folds, sheet, threads=usable_threads(threads), quiet=quiet)
+
+        return Checked(survey(task, data, dev, reading, vectors=vectors, validate=validate), cases)
 
 
 def convert(

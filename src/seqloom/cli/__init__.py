@@ -19,6 +19,7 @@ _MODULES = {
     "train": "training",
     "predict": "predicting",
     "evaluate": "predicting",
+    "select": "predicting",
     "embed": "predicting",
     "generate": "predicting",
     "redact": "redacting",

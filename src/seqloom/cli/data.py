@@ -1,13 +1,19 @@
 """The commands that work on data alone."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from seqloom.api import data
 from seqloom.cli import options
 from seqloom.cli.output import answer, conclude, tell
+
+_FOLDS = "Cross-validation"
+
+
+def _folds(help: str) -> Any:
+    return Option(help=help, rich_help_panel=_FOLDS)
 
 
 @options.reads(labels=True)
@@ -20,11 +26,34 @@ def check(
     ] = None,
     cases: Annotated[int, Option(min=0, help="How many cases of each finding to show. --json lists them all.")] = 5,
     as_json: options.AsJson = False,
+    folds: Annotated[
+        int | None, _folds("Cross-validate in this many folds, and rank the labels that may be wrong.")
+    ] = None,
+    out: Annotated[Path | None, _folds("Write every row, the suspects first, to correct and to train on.")] = None,
+    overwrite: options.OverwriteFile = False,
+    preset: Annotated[str | None, _folds("As for `train`.")] = None,
+    encoder: Annotated[str | None, _folds("As for `train`.")] = None,
+    backbone: Annotated[str | None, _folds("As for `train`.")] = None,
+    epochs: Annotated[int | None, _folds("As for `train`.")] = None,
+    seed: Annotated[int | None, _folds("It picks the folds too.")] = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="As for `train`.", rich_help_panel=_FOLDS)
+    ] = None,
+    config: Annotated[Path | None, _folds("As for `train`.")] = None,
+    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
+    threads: options.Threads = None,
     *,
     reading: options.ReadingFlags,
 ) -> None:
     """Say how data is read, and what is wrong with it."""
-    answer(data.check(task, files, dev=dev, vectors=vectors, cases=cases, **reading), as_json=as_json)
+    flags: dict[str, Any] = {"dev": dev, "vectors": vectors, "cases": cases, "folds": folds, "out": out}
+    flags |= {"overwrite": overwrite, "config": config, "quiet": quiet, "threads": threads}
+    named = {"preset": preset, "encoder": encoder, "backbone": backbone, "epochs": epochs, "seed": seed}
+    flags |= {name: value for name, value in named.items() if value is not None}
+    flags |= options.parse_assignments(assignments, taken=flags) | reading
+    answer(data.check(task, files, **flags), as_json=as_json)
+    if out is not None:
+        tell(f"Saved {out}. Correct its labels, and train on it in place of the original.")
 
 
 @options.reads(labels=True)

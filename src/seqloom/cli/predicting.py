@@ -1,6 +1,7 @@
 """The commands that use a model."""
 
 import sys
+import warnings
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -71,6 +72,13 @@ def evaluate(
     errors: Annotated[
         Path | None, Option(help="Write the mistakes, the most confident first: .jsonl, .csv, .tsv, .xlsx or .parquet.")
     ] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML page on where it fails, with the texts.")] = None,
+    against: Annotated[
+        str | None, Option(metavar="MODEL", help="An older model: is this better, and what did it break?")
+    ] = None,
+    precision: Annotated[
+        float | None, Option(help="Name the --min-score at which this share of answers is right.")
+    ] = None,
     overwrite: options.OverwriteFile = False,
     truncate: options.Truncate = None,
     threads: options.Threads = None,
@@ -79,11 +87,42 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, or a language model on text."""
     scored = load(model, threads=threads, truncate=truncate)
-    evaluation = scored.evaluate(file, errors=errors, overwrite=overwrite, **reading)
+    evaluation = scored.evaluate(
+        file, errors=errors, report=report, against=against, precision=precision, overwrite=overwrite, **reading
+    )
     answer(evaluation, as_json=as_json)
     if errors is not None:
         tell(f"Saved {errors}: {counted(len(evaluation.mistakes or ()), 'mistake')}.")
+    if report is not None:
+        tell(f"Saved {report}.")
     warn_of(evaluation.warnings)
+
+
+@options.reads(labels=False)
+def select(
+    model: options.ModelPath,
+    file: Annotated[Path, Argument(help="Texts that have no labels yet.")],
+    count: Annotated[int, Option(help="How many to pick.")],
+    out: Annotated[
+        Path | None,
+        Option(help="Write them to correct: .xlsx, .csv, .tsv, .parquet, .jsonl, .conll or, for Label Studio, .json."),
+    ] = None,
+    overwrite: options.OverwriteFile = False,
+    threads: options.Threads = None,
+    *,
+    reading: options.ReadingFlags,
+) -> None:
+    """Pick the texts that are most worth labelling, and give the model's guess for each."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
+        chosen = predicting.select(model, file, count=count, out=out, overwrite=overwrite, threads=threads, **reading)
+    with results():
+        for result in () if out else chosen:
+            print_json(result.to_dict())
+    if out:
+        tell(
+            f"Saved {out}: {counted(len(chosen), 'text')}. Their labels are guesses, so correct them before you train."
+        )
+    warn_of(str(each.message) for each in said)
 
 
 @options.reads(labels=False)

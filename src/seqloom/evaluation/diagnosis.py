@@ -1,9 +1,9 @@
 """Beyond a score: how sure it is, what is confused with what, what a threshold would buy, and the worst mistakes."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,18 @@ RULES = {
     "per-word": "A word is right when its tag is.",
     "one label": "A text is right when its label is. Macro F1 is the plain mean over the true and predicted labels.",
     "multi-label": (
-        "A label is predicted when its score is over the model's threshold. Accuracy counts the texts with every label right, micro F1 "
-        "is over all labels together, and macro F1 is the plain mean over the true and predicted labels."
+        "A label is predicted when its score is over the model's threshold. Accuracy counts the texts with every label "
+        "right, micro F1 is over all labels together, and macro F1 is the plain mean over the labels that occur."
     ),
     "language": "Loss is minus the mean natural log of each token's probability. The end of a line is a token too.",
 }
+SPAN_MISTAKES = {
+    "wrong edges": "The model found something here, but began or ended it elsewhere.",
+    "wrong types": "The model found exactly these spans, and gave them another type.",
+    "missed": "The model found nothing here.",
+    "spurious": "The model found these where nothing is labelled.",
+}
+_Any = TypeVar("_Any")
 _THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 PRECISIONS = (0.9, 0.95, 0.99)
 _FEWEST_ANSWERS = 10
@@ -77,11 +84,7 @@ def assess(examples: Sequence[Example], predictions: Sequence[Prediction], kind:
 def diagnose(
     examples: Sequence[Example], predictions: Sequence[Prediction], kind: str, precisions: Sequence[float] = PRECISIONS
 ) -> Evaluation:
-    pairs = [judged(example, each.answers) for example, each in zip(examples, predictions, strict=True)]
-    by_text = [
-        list(_decisions(example, *pair, prediction.scores, one_label=kind == "one label"))
-        for example, pair, prediction in zip(examples, pairs, predictions, strict=True)
-    ]
+    by_text = _decisions_by_text(examples, predictions, kind)
     decisions = [decision for own in by_text for decision in own]
     confusion = Counter((_label(each.expected), _label(each.predicted)) for each in decisions)
     mistakes = [mistake for own in by_text for mistake in _mistakes(own)]
@@ -96,6 +99,21 @@ def diagnose(
         min_scores=_min_scores(decisions, precisions),
         mistakes=sorted(mistakes, key=lambda mistake: -(mistake["score"] or 0)),
     )
+
+
+def mistakes_by_text(
+    examples: Sequence[Example], predictions: Sequence[Prediction], kind: str
+) -> list[list[dict[str, Any]]]:
+    return [list(_mistakes(own)) for own in _decisions_by_text(examples, predictions, kind)]
+
+
+def _decisions_by_text(
+    examples: Sequence[Example], predictions: Sequence[Prediction], kind: str
+) -> list[list[_Decision]]:
+    return [
+        list(_decisions(example, *judged(example, answers), scores, one_label=kind == "one label"))
+        for example, (answers, scores) in zip(examples, predictions, strict=True)
+    ]
 
 
 def diagnose_language(evaluation: Evaluation, lines: NDArray[np.float64]) -> Evaluation:
@@ -167,28 +185,39 @@ def _mistakes(decisions: list[_Decision]) -> Iterator[dict[str, Any]]:
         for example, expected, predicted, score in wrong:
             yield _mistake(example, expected, predicted, score, example.text)
         return
-    group: list[_Decision] = []
+    yield from map(_span_mistake, overlapping(sorted(wrong, key=_span_of), _span_of))
+
+
+def overlapping(items: Iterable[_Any], span_of: Callable[[_Any], Span]) -> Iterator[list[_Any]]:
+    """Runs of items whose spans touch. They come in order."""
+    group: list[_Any] = []
     end = 0
-    for decision in sorted(wrong, key=_span_of):
-        if group and _span_of(decision).start >= end:
-            yield _span_mistake(group, end)
+    for item in items:
+        if group and span_of(item).start >= end:
+            yield group
             group = []
-        group.append(decision)
-        end = max(end, _span_of(decision).end)
-    yield _span_mistake(group, end)
+        group.append(item)
+        end = max(end, span_of(item).end)
+    yield from filter(None, [group])
 
 
 def _span_of(decision: _Decision) -> Span:
     return cast(Span, decision.expected or decision.predicted)
 
 
-def _span_mistake(group: list[_Decision], end: int) -> dict[str, Any]:
-    start, example = _span_of(group[0]).start, group[0].example
+def _span_mistake(group: list[_Decision]) -> dict[str, Any]:
+    start, end, example = _span_of(group[0]).start, max(_span_of(each).end for each in group), group[0].example
     expected = mentions(example.text, [each.expected for each in group if isinstance(each.expected, Span)])
     predicted = mentions(example.text, [each.predicted for each in group if isinstance(each.predicted, Span)])
     score = max((each.score for each in group if each.score is not None), default=None)
     context = example.text[max(start - _CONTEXT, 0) : end + _CONTEXT]
-    return _mistake(example, expected or None, predicted or None, score, context) | {"start": start, "end": end}
+    edges, types, missed, spurious = SPAN_MISTAKES
+    kind = (edges if group[1:] else types) if expected and predicted else missed if expected else spurious
+    return _mistake(example, expected or None, predicted or None, score, context) | {
+        "start": start,
+        "end": end,
+        "kind": kind,
+    }
 
 
 def _mistake(example: Example, expected: Any, predicted: Any, score: float | None, text: str) -> dict[str, Any]:

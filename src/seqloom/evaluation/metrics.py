@@ -17,6 +17,7 @@ from seqloom.render.results import Readable
 Item = str | Span
 """One answer: a class, or a span."""
 
+MAIN_METRICS = {"entities": "f1", "per-word": "accuracy", "one label": "accuracy", "multi-label": "micro_f1"}
 _CALIBRATION_BINS = 10
 
 

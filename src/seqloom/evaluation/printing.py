@@ -28,12 +28,7 @@ def evaluation_blocks(evaluation: "Evaluation") -> Iterator[Block]:
     yield from label_table(evaluation)
     if evaluation.confusion and (table := _confusion_table(evaluation.confusion)).rows:
         yield table
-    if evaluation.coverage:
-        rows = [
-            [f"{row['min_score']:.2f}", *(f"{100 * row[name]:.1f}" for name in ("coverage", "accuracy", "recall"))]
-            for row in evaluation.coverage
-        ]
-        yield Table([worded("--min-score").strip("`"), "answers kept", "of those, right", "recall"], rows)
+    yield from coverage_table(evaluation)
     yield from min_score_lines(evaluation)
     yield from calibration_line(evaluation)
     if evaluation.rule:
@@ -44,32 +39,33 @@ def evaluation_blocks(evaluation: "Evaluation") -> Iterator[Block]:
         yield Line(verdict(evaluation.against))
 
 
+def coverage_table(evaluation: "Evaluation") -> Iterator[Table]:
+    rows = [
+        [f"{row['min_score']:.2f}", *(f"{100 * row[name]:.1f}" for name in ("coverage", "accuracy", "recall"))]
+        for row in evaluation.coverage or ()
+    ]
+    if rows:
+        yield Table([worded("--min-score").strip("`"), "answers kept", "of those, right", "recall"], rows)
+
+
 def min_score_lines(evaluation: "Evaluation") -> Iterator[Line]:
     for each in evaluation.min_scores or ():
-        wanted = f"{100 * each['precision']:g}% right"
-        if each["min_score"] is None:
+        wanted, bar, kept = f"{100 * each['precision']:g}% right", each["min_score"], each["coverage"]
+        if bar is None:
             yield Line(worded(f"No --min-score makes the answers {wanted} on these texts."))
+        elif kept == 1:
+            yield Line(worded(f"The answers are {wanted} with no --min-score."))
         else:
-            yield Line(
-                worded(
-                    f"For {wanted}, give --min-score {each['min_score']}, which keeps {each['coverage']:.1%} of the answers."
-                )
-            )
+            yield Line(worded(f"For {wanted}, give --min-score {bar}, which keeps {kept:.1%} of the answers."))
 
 
 def verdict(against: dict[str, Any]) -> str:
-    (low, high), name = (100 * end for end in against["interval"]), METRIC_NAMES[against["metric"]]
-    word = (
-        "cannot be told from"
-        if against["p_value"] >= 0.05
-        else "is better than"
-        if against["change"] > 0
-        else "is worse than"
-    )
+    change, before, low, high = (100 * each for each in (against["change"], against["before"], *against["interval"]))
+    word = "cannot be told from" if against["p_value"] >= 0.05 else f"is {'better' if change > 0 else 'worse'} than"
     return (
-        f"This model {word} {against['model']}: {name} {100 * against['change']:+.2f} from {100 * against['before']:.2f} "
-        f"(95% interval {low:+.1f} to {high:+.1f}, paired p = {against['p_value']:.3f}). It mended "
-        f"{counted(against['mended'], 'mistake')} and made {against['broken']:,} new."
+        f"This model {word} {against['model']}: {METRIC_NAMES[against['metric']]} {change:+.2f} from {before:.2f} "
+        f"(95% interval {low:+.1f} to {high:+.1f}, paired p = {against['p_value']:.2g}). It mends "
+        f"{counted(against['mended'], 'mistake')}, and makes {against['broken']:,} that the other did not."
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 class Text:
     text: str
     aside: bool = False
+    is_heading: bool = False
 
 
 @dataclass

@@ -14,7 +14,8 @@ BLUE, ORANGE, GREY = "#2463a8", "#d9730d", "#98a1ab"
 _COLOURS = [BLUE, ORANGE, "#2b9a66", "#c2405a", "#7d5bbe", "#1a9fb5", "#8a6a3b", "#d06bb3", "#6b7480", "#a3a516"]
 _DASHES = ["solid", "dot", "dash"]
 _NAMED: dict[str, Any] = {"type": "category", "dtick": 1, "autotickangles": [0, -45, -90]}
-_ROW = 22  # pixels for a label
+_ROW, _LETTER = 22, 7  # pixels
+_LONGEST_LABEL = 30
 
 
 class Point(NamedTuple):
@@ -33,7 +34,9 @@ def _plain(label: object) -> str:
 def _categories(labels: Iterable[object]) -> list[str]:
     """Plotly would merge equal ones, such as a word that comes twice."""
     seen, distinct = Counter[str](), []
-    for label in map(_plain, labels):
+    for whole in map(str, labels):
+        half = _LONGEST_LABEL // 2
+        label = _plain(whole if len(whole) <= _LONGEST_LABEL else f"{whole[: half - 1]}…{whole[-half:]}")
         distinct.append(label + "\u200b" * seen[label])
         seen[label] += 1
     return distinct
@@ -182,5 +185,7 @@ def heatmap(
         "xaxis": _axis(x, **_NAMED, showgrid=False),
         "yaxis": _axis(y, autorange="reversed", showgrid=False, **down),
     }
-    height = 110 + len(grid) * (5 if rows is None else _ROW if len(grid) < 40 else 14)
-    return Chart(title, [cells], layout, height, least_width=110 + (34 if form else 15) * len(columns))
+    # Labels take their room from the cells, which on a narrow screen would then run together.
+    beside, below = (_LETTER * min(max(map(len, own), default=0), _LONGEST_LABEL) for own in (rows or (), columns))
+    height = 80 + below + len(grid) * (5 if rows is None else _ROW if len(grid) < 40 else 14)
+    return Chart(title, [cells], layout, height, least_width=90 + beside + (34 if form else 15) * len(columns))

@@ -13,11 +13,13 @@ from seqloom.data.example import Example, read_tokens
 from seqloom.data.loading import load_corpus
 from seqloom.data.sources import Source, open_source
 from seqloom.errors import InputError, check_task, counted, worded
+from seqloom.evaluation.metrics import Evaluation
 from seqloom.io.files import no_text
 from seqloom.io.findings import Findings
 from seqloom.io.reading import Reading
 from seqloom.render.blocks import Block, Line, Table
 from seqloom.render.results import Readable
+from seqloom.reports.folds import folds_blocks
 
 _MOST_UNKNOWN_WORDS = 20
 _MOST_LABELS = 40
@@ -33,6 +35,16 @@ class Checked(Readable):
     def problems(self) -> list[dict[str, Any]]:
         """Each kind of problem, with its `title`, `advice`, `count` and `cases`. Harmless findings are left out."""
         return [finding for finding in self.to_dict()["findings"] if not finding["harmless"]]
+
+    @property
+    def scores(self) -> Evaluation | None:
+        """With `folds`, those of every text, each from a model that never saw it."""
+        return Evaluation.from_dict(self.to_dict()["scores"]) if "scores" in self._report else None
+
+    @property
+    def suspects(self) -> list[dict[str, Any]]:
+        """With `folds`, the labels that may be wrong, likeliest first: what was `given`, and what is `suggested`."""
+        return self.to_dict().get("suspects", [])
 
     def to_dict(self) -> dict[str, Any]:
         """All of it, as `seqloom check --json` prints it."""
@@ -60,6 +72,8 @@ class Checked(Readable):
             yield Line()
         problems = sum(not finding["harmless"] for finding in report["findings"])
         yield Line(f"Found {counted(problems, 'kind')} of problem." if problems else "Found no problem.")
+        if "folds" in report:
+            yield from (Line(), *folds_blocks(report, cases))
 
 
 def _label_counts(splits: dict[str, dict[str, Any]]) -> Table:
@@ -73,7 +87,15 @@ def _label_counts(splits: dict[str, dict[str, Any]]) -> Table:
     return Table([counted(len(labels), "label"), *splits], rows)
 
 
-def survey(task: str, data: Source, dev: Source | None, reading: Reading, *, vectors: str | None) -> dict[str, Any]:
+def survey(
+    task: str,
+    data: Source,
+    dev: Source | None,
+    reading: Reading,
+    *,
+    vectors: str | None,
+    validate: Callable[[Corpus], dict[str, Any]] | None = None,
+) -> dict[str, Any]:
     check_task(task)
     findings = Findings()
     if task == "lm":
@@ -90,6 +112,7 @@ def survey(task: str, data: Source, dev: Source | None, reading: Reading, *, vec
         check_training_data(corpus, dev_corpus)
         report = _survey(corpus, task) | ({} if dev_corpus is None else {"dev": _survey(dev_corpus, task)})
         report |= {} if vectors is None else {"vectors": _vector_coverage(corpus, vectors)}
+        report |= validate(corpus) if validate else {}
     return {"task": task, **report, "findings": [finding.to_dict() for finding in findings]}
 
 

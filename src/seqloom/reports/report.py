@@ -1,20 +1,16 @@
 """What `compare`, `explain` and `tour` return."""
 
-import hashlib
 import html
-from base64 import b64encode
 from collections.abc import Sequence
 from copy import deepcopy
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from seqloom.data.sources import FilePath
 from seqloom.errors import require_extra
-from seqloom.io.output import encodable
 from seqloom.io.staging import staged
 from seqloom.render.blocks import Block, Line, Section
-from seqloom.render.page import render
+from seqloom.render.page import report_page
 from seqloom.render.results import Readable
 
 
@@ -35,14 +31,11 @@ class Report(Readable):
         return deepcopy(self._numbers)
 
     def to_html(self) -> str:
-        """One file that needs no network. It runs its own two scripts and no other."""
+        """One file that needs no network."""
         require_charts()
         from plotly.offline import get_plotlyjs
 
-        scripts = [get_plotlyjs(), (files("seqloom.render") / "templates" / "draw.js").read_text("utf-8")]
-        hashes = (f"'sha256-{b64encode(hashlib.sha256(each.encode()).digest()).decode()}'" for each in scripts)
-        parts = {"title": self._title, "lead": self.summary, "opening": self._opening, "sections": self._sections}
-        return encodable(render("report.html", **parts, scripts=scripts, script_hashes=" ".join(hashes)))
+        return report_page(self._title, self.summary, self._opening, self._sections, get_plotlyjs())
 
     def save(self, out: FilePath, *, overwrite: bool = False) -> None:
         with staged(Path(out), overwrite=overwrite) as stage:

@@ -9,17 +9,12 @@ from typing import Any
 
 from seqloom.errors import InputError, writing
 from seqloom.runtime.engines.base import Engine
-from seqloom.runtime.engines.cascade import ClassifierCascade, TaggerCascade
-from seqloom.runtime.engines.classifier import Classifier
-from seqloom.runtime.engines.language import LanguageModel
-from seqloom.runtime.engines.tagger import Tagger
+from seqloom.runtime.engines.choice import CASCADES, ENGINES, engine_for
 from seqloom.runtime.folder import Folder, is_model_file, write_files
 from seqloom.runtime.model import Model, engine_of
 
 ModelSource = str | PathLike[str] | Model[Any]
 _Reduced = tuple[Callable[..., Any], tuple[Any, ...]]
-_ENGINES: dict[str, type[Engine[Any]]] = {"tag": Tagger, "classify": Classifier, "lm": LanguageModel}
-_CASCADES: dict[str, type[Engine[Any]]] = {"tag": TaggerCascade, "classify": ClassifierCascade}
 
 
 def load(model: str | PathLike[str], *, threads: int | None = None, truncate: int | None = None) -> Model[Any]:
@@ -34,9 +29,7 @@ def open_engine(
     if isinstance(source, Model) and truncate is None:
         return engine_of(source)
     folder = source if isinstance(source, Folder) else folder_of(source, download=download)
-    if (task := folder.manifest.task) not in _ENGINES:
-        raise InputError(f"{folder.path}: the task '{task}' is from a newer seqloom. Upgrade seqloom.")
-    return (_CASCADES if folder.parts else _ENGINES)[task](folder, threads=threads, truncate=truncate)
+    return engine_for(folder, threads=threads, truncate=truncate)
 
 
 def folder_of(source: ModelSource, *, download: bool = True) -> Folder:
@@ -77,5 +70,5 @@ def _reduced(model: Model[Any]) -> Any:
 
 
 copyreg.pickle(Model, _reduced)
-for _kind in (*_ENGINES.values(), *_CASCADES.values()):
+for _kind in (*ENGINES.values(), *CASCADES.values()):
     copyreg.pickle(_kind, lambda engine: (engine_of, (Model(engine),)))

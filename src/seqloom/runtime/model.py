@@ -1,14 +1,11 @@
 """The public face of a trained model. The work is its engine's."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, overload
 
 from seqloom.data.example import Example
-from seqloom.data.records.tables import Sheet
-from seqloom.data.sources import FilePath, Source, items_of, paths_in, read_rows
-from seqloom.data.writing import check_rows_file, is_table, write_rows, write_table
+from seqloom.data.sources import FilePath, Source, items_of, read_rows
 from seqloom.errors import InputError, require_extra
 from seqloom.evaluation.metrics import Evaluation
 from seqloom.io.files import Origin
@@ -16,8 +13,9 @@ from seqloom.io.reading import Reading
 from seqloom.io.staging import staged
 from seqloom.runtime.chunks import READ_AHEAD
 from seqloom.runtime.engines.base import Answer, Engine
+from seqloom.runtime.engines.choice import engine_for
 from seqloom.runtime.engines.language import LanguageModel
-from seqloom.runtime.folder import is_model_file, write_files
+from seqloom.runtime.folder import Folder, is_model_file, write_files
 from seqloom.runtime.generation.streams import TextStream
 
 if TYPE_CHECKING:
@@ -98,23 +96,37 @@ class Model(Generic[Answer]):
         return self._engine.open_stream()
 
     def evaluate(
-        self, data: Source, *, errors: FilePath | None = None, overwrite: bool = False, **reading: Any
+        self,
+        data: Source,
+        *,
+        errors: FilePath | None = None,
+        report: FilePath | None = None,
+        against: "FilePath | Model[Any] | None" = None,
+        precision: float | None = None,
+        overwrite: bool = False,
+        **reading: Any,
     ) -> Evaluation:
-        """Score the model on files or rows, and perhaps write its mistakes to the file `errors`.
+        """Score the model on files or rows, and perhaps write its mistakes to the file `errors` or the page `report`.
 
-        `reading` takes the ways to read a file, such as `encoding`.
+        `against` is an older model to test it against, and `precision` a share of right answers to find the
+        `min_score` for. `reading` takes the ways to read a file, such as `encoding`.
         """
-        engine, data, path = self._engine, items_of(data), None if errors is None else Path(errors)
-        if path and self.task == "lm":
-            raise InputError("--errors: a language model makes no mistakes to list. `predict` scores each line.")
-        if path:
-            check_rows_file(path)
-        inputs = [engine.folder.path, *paths_in(data)]
-        with staged(path, overwrite=overwrite, inputs=inputs, flag="--errors") if path else nullcontext() as stage:
-            evaluation = engine.evaluate(data, engine.reading(reading))
-            if stage:
-                _write_mistakes(evaluation.mistakes or [], stage.path)
-        return evaluation
+        from seqloom.runtime.evaluating import evaluate  # which `predict` need not wait for
+
+        engine, older = self._engine, engine_of(against) if isinstance(against, Model) else None
+        if against is not None and not isinstance(against, Model):
+            older = engine_for(Folder(against), threads=engine.threads, truncate=engine.truncate)
+        errors, report = (None if each is None else Path(each) for each in (errors, report))
+        return evaluate(
+            engine,
+            items_of(data),
+            engine.reading(reading),
+            errors=errors,
+            report=report,
+            older=older,
+            precision=precision,
+            overwrite=overwrite,
+        )
 
     def info(self) -> dict[str, Any]:
         """What the model is and how it was trained, as `seqloom info --json` prints it."""
@@ -134,12 +146,3 @@ def engine_of(model: Model[Answer]) -> Engine[Answer]:
 
 def _examples(texts: Text | Iterable[Text]) -> Iterator[Example]:
     return read_rows(texts, Origin("the given texts", Reading(), None), called="text")
-
-
-def _write_mistakes(mistakes: list[dict[str, Any]], path: Path) -> None:
-    if not is_table(path):
-        write_rows(mistakes, path)
-        return
-    names = mistakes[0] if mistakes else ("score", "expected", "predicted", "text", "place", "id")
-    columns = {name: float if name in ("score", "start", "end") else str for name in names}
-    write_table(Sheet([], columns, (list(mistake.values()) for mistake in mistakes)), path)

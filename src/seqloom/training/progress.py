@@ -21,6 +21,10 @@ class Reporter:
         if not self._quiet:
             self._console.print(printable(worded(message)))
 
+    def notice(self, message: str) -> None:
+        """Of what will be downloaded, or will take long."""
+        self.say(message)
+
     def warn(self, message: str) -> None:
         """Said even when quiet."""
         warn(message)

@@ -30,6 +30,7 @@ _UNIT_DEFAULTS: dict[str, dict[str, Any]] = {
     "subword": {"dropout": 0.2, "word_dropout": 0.05},
 }
 
+_CLASSIFY_DEFAULTS = {"patience": 3, "adversarial": 0.0}
 _WITH_A_BACKBONE = {"vectors": "none", "window": 128, "margin": 16, "int8": True, "pooling": "mean"}
 _FINE_TUNING = {"freeze": False, "encoder": "bag", "width": 256, "word_features": False, "epochs": 3, "dropout": 0.1}
 _FINE_TUNING |= {"learning_rate": 0.001, "feature_dropout": 0.0, "word_dropout": 0.0, "adversarial": 0.0}
@@ -150,7 +151,7 @@ class Settings:
     class_weights: str = _setting("none", choices=("none", "balanced"), tasks=_CLASSIFY)
     """`balanced` makes a rare class count as much as a common one."""
     int8: bool = _setting(False, tasks=_LABELLED)
-    """Runs the network in 8-bit integers. Unless this is given, that is done where it is faster and dev loses 0.2 at most."""
+    """Runs the network in 8-bit integers. If it is not given, that is done where it pays and dev loses 0.2 at most."""
     seed: int = _setting(0, least=0, below=2**63)
     """The same seed, data and threads give the same model on one machine."""
 
@@ -279,6 +280,9 @@ def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dic
         # that only one of the two has decides.
         candidates = ("bilstm", "cnn") if by_character else ("cnn", "bilstm")
         values["encoder"] = max(candidates, key=lambda name: len(given.keys() & ENCODERS[name].options))
+    if task == "classify":
+        is_recurrent = given.keys() & {"merge"} or given.get("pooling") == "last"
+        values["encoder"] = "bilstm" if is_recurrent else "cnn"
     if (preset := PRESETS[chosen("preset", Settings.preset)].get(task)) is None:
         raise InputError("--preset best: it is for taggers and classifiers. For a language model, use accurate.")
     if task != "lm":
@@ -296,6 +300,8 @@ def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dic
         values |= _UNIT_DEFAULTS[chosen("unit", Settings.unit)] | family.training | (family.language or {})
     else:
         values |= family.training
+    if task == "classify":
+        values |= _CLASSIFY_DEFAULTS | ({"layers": 2} if encoder == "cnn" else {})
     values |= {name: value for name, value in preset.items() if name in _RULES or name in family.options}
     return values | {"encoder": encoder}
 

@@ -19,10 +19,13 @@ def read_json(file: DataFile) -> Iterator[Example]:
 
 
 def write_json_lines(corpus: Corpus) -> Iterator[str]:
-    for example in corpus.examples:
-        row = {"id": example.id, "document": example.document, "text": example.text}
-        row = {key: value for key, value in row.items() if value is not None} | _answer(example, corpus)
-        yield json_line(row if example.annotated is None else row | {"annotated": sorted(example.annotated)})
+    return (json_line(as_row(example, corpus)) for example in corpus.examples)
+
+
+def as_row(example: Example, corpus: Corpus) -> dict[str, Any]:
+    row = {"id": example.id, "document": example.document, "text": example.text}
+    row = {key: value for key, value in row.items() if value is not None} | _answer(example, corpus)
+    return row if example.annotated is None else row | {"annotated": sorted(example.annotated)}
 
 
 def _answer(example: Example, corpus: Corpus) -> dict[str, Any]:

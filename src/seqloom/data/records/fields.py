@@ -13,8 +13,8 @@ from seqloom.io.reading import Reading
 Keyed = Mapping[Any, Any]
 
 _PLAINLY_TEXT = ("text", "文本")
-_PLAINLY_LABEL = ("label", "labels", "標籤", "标签")
-PLAIN_NAMES = (*_PLAINLY_TEXT, *_PLAINLY_LABEL)
+PLAIN_LABELS = ("label", "labels", "標籤", "标签")
+PLAIN_NAMES = (*_PLAINLY_TEXT, *PLAIN_LABELS)
 """These win over the other usual names, which may also be those of a column that is something else."""
 TEXT_NAMES = (
     *_PLAINLY_TEXT,
@@ -22,7 +22,7 @@ TEXT_NAMES = (
     *("文字", "內容", "内容", "句子", "評論", "评论", "正文"),
 )
 LABEL_NAMES = (
-    *_PLAINLY_LABEL,
+    *PLAIN_LABELS,
     *("category", "class", "intent", "sentiment", "topic", "target"),
     *("類別", "类别", "分類", "分类", "意圖", "意图", "情感"),
 )

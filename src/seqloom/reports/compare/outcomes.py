@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqloom.reports.compare import scoring
+from seqloom.evaluation import paired
 from seqloom.reports.compare.candidates import Candidate
 
 CONVERGED, LAST_EPOCH, OUT_OF_TIME, HOPELESS = "converged", "last epoch", "out of time", "dropped"
@@ -21,7 +21,7 @@ class Run:
     """One seed of one candidate. All but the first two fields are kept as JSON, for `--resume`."""
 
     folder: Path
-    tally: scoring.Tally
+    tally: paired.Tally
     seed: int
     ending: str
     curve: list[float]
@@ -55,7 +55,7 @@ class Outcome:
 
     @property
     def score(self) -> float:
-        return fmean(scoring.score(run.tally) for run in self.runs)
+        return fmean(paired.score(run.tally) for run in self.runs)
 
     @property
     def speed(self) -> float:
@@ -66,8 +66,8 @@ class Outcome:
         return self.runs[0].bytes / 1e6
 
     @cached_property
-    def rounds(self) -> scoring.Doubles:
-        return scoring.redrawn([run.tally for run in self.runs])
+    def rounds(self) -> paired.Doubles:
+        return paired.redrawn([run.tally for run in self.runs])
 
 
 class Ranking:
@@ -85,7 +85,7 @@ class Ranking:
 
     def gap(self, outcome: Outcome) -> list[float]:
         """The interval of its score less the leader's."""
-        return scoring.middle(outcome.rounds - self.leader.rounds)
+        return paired.middle(outcome.rounds - self.leader.rounds)
 
     def is_as_good(self, outcome: Outcome) -> bool:
         return max(self._sign * end for end in self.gap(outcome)) >= 0
@@ -98,7 +98,7 @@ class Ranking:
             "encoder": outcome.candidate.settings.encoder,
             "settings": outcome.candidate.given,
             "score": outcome.score,
-            "interval": scoring.middle(outcome.rounds),
+            "interval": paired.middle(outcome.rounds),
             "against_best": self.gap(outcome),
             "as_good_as_best": self.is_as_good(outcome),
             "within_limits": self._limits.allow(outcome),
@@ -109,7 +109,7 @@ class Ranking:
             "total_seconds": sum(run.training_seconds + run.other_seconds for run in runs),
             "tokens_per_second": outcome.speed,
             "ending": first.ending,
-            "seeds": [{"seed": run.seed, "score": scoring.score(run.tally), "curve": run.curve} for run in runs],
+            "seeds": [{"seed": run.seed, "score": paired.score(run.tally), "curve": run.curve} for run in runs],
             "by_label": {label: fmean(run.by_label.get(label, 0) for run in runs) for label in first.by_label},
-            "by_length": scoring.by_length([run.tally for run in runs], lengths),
+            "by_length": paired.by_length([run.tally for run in runs], lengths),
         }

@@ -18,7 +18,7 @@ Results = dict[str, Any]
 _MOST_LABELS = 20
 _GROUPS = {
     "recommended": charts.ORANGE,
-    "as good as the best": charts.BLUE,
+    "as good as the top score": charts.BLUE,
     "worse": charts.GREY,
     "past a limit": "#c2405a",
 }
@@ -45,14 +45,28 @@ def recommendation(results: Results) -> str:
     )
     if len(by_name) == 1:
         return f"Use {chosen['name']}, the only candidate that was tried: {figure}."
+    if tied := [name for name in _leaders(results) if name != chosen["name"] in _leaders(results)]:
+        return f"Use {chosen['name']}: with {figure}, it ties with {', '.join(tied)}, and is the cheaper."
+    if chosen is best and any(each["as_good_as_best"] for each in by_name.values() if each is not best):
+        return (
+            f"Use {chosen['name']}: it has the top score of {among}, with {figure}. Others cannot be told from it, "
+            "but none is cheaper."
+        )
     if chosen is best:
         return f"Use {chosen['name']}: it is the best of {among}, with {figure}, and nothing cheaper is as good."
     ratio = chosen["tokens_per_second"] / best["tokens_per_second"]
     gain = f"{ratio:.1f} times as fast" if ratio >= 1.1 else "about as fast, with fewer parameters"
     return (
-        f"Use {chosen['name']}: with {figure}, it cannot be told from the best of {among} "
+        f"Use {chosen['name']}: with {figure}, it cannot be told from the top score of {among} "
         f"({best['name']}, {written(best['score'], metric)}), and it is {gain}."
     )
+
+
+def _leaders(results: Results) -> list[str]:
+    """Those whose score reads the same as the top one's."""
+    scores = {each["name"]: written(each["score"], results["metric"]) for each in results["candidates"]}
+    allowed = {each["name"] for each in results["candidates"] if each["within_limits"]} or scores
+    return [name for name, score in scores.items() if name in allowed and score == scores[results["best_scoring"]]]
 
 
 def remarks(results: Results) -> Iterator[str]:
@@ -81,7 +95,8 @@ def sections(results: Results, table: Table, errors: Sequence[Section]) -> list[
     )
     points = [_point(each, metric, chosen) for each in candidates]
     gaps = [" to ".join(written(end, metric, "+") for end in each["against_best"]) for each in candidates]
-    gaps[names.index(results["best_scoring"])] = "the best"
+    for name_of_leader in (leaders := _leaders(results)):
+        gaps[names.index(name_of_leader)] = "tied" if leaders[1:] else "the top score"
     rows = [[*row[:2], gap, *row[2:]] for row, gap in zip(table.rows, gaps, strict=True)]
     curves = {c["name"]: [as_shown(score, metric) for score in c["seeds"][0]["curve"]] for c in candidates}
     seeds = "one seed, so luck in training is not counted" if results["seeds"] == 1 else "the seeds drawn again too"
@@ -92,9 +107,9 @@ def sections(results: Results, table: Table, errors: Sequence[Section]) -> list[
                 charts.points(
                     "Each candidate, with its 95% interval", points, _GROUPS, x="tokens a second, on one thread", y=name
                 ),
-                Table([*table.header[:2], "Against the best", *table.header[2:]], rows, (0, 7), table.chosen),
+                Table([*table.header[:2], "Against the top", *table.header[2:]], rows, (0, 7), table.chosen),
                 Text(
-                    f"All were scored on the same {counted(results['dev_texts'], 'dev text')}. “Against the best” is a "
+                    f"All were scored on the same {counted(results['dev_texts'], 'dev text')}. “Against the top” is a "
                     f"paired bootstrap of those texts, with {seeds}. Where it spans zero, this much data cannot tell "
                     "the two apart, which is not proof that they are equal. Dev also chose each model's epoch, so its "
                     "scores flatter a little.",

@@ -13,8 +13,8 @@ from seqloom.data.prose import open_prose
 from seqloom.errors import InputError
 from seqloom.evaluation.diagnosis import diagnose
 from seqloom.evaluation.metrics import Evaluation, judged
+from seqloom.evaluation.paired import Tally, tally
 from seqloom.io.reading import Reading
-from seqloom.reports.compare.scoring import Tally, tally
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.engines.labeller import Labeller
 from seqloom.runtime.engines.language import LanguageModel

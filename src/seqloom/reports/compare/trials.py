@@ -12,8 +12,9 @@ import torch
 
 from seqloom.data.example import Example
 from seqloom.errors import DivergenceError
+from seqloom.evaluation import paired
 from seqloom.io.staging import write_whole
-from seqloom.reports.compare import outcomes, scoring
+from seqloom.reports.compare import outcomes
 from seqloom.reports.compare.candidates import Candidate
 from seqloom.reports.compare.outcomes import Limits, Outcome, Ranking, Run
 from seqloom.reports.compare.split import SharedSplit
@@ -143,7 +144,7 @@ class Trials:
         """The worse end of the leader's interval, among the models that could be recommended."""
         if not any(map(self.limits.allow, self.outcomes)):
             return None
-        ends = scoring.middle(Ranking(self.outcomes, self.limits, self.sign).leader.rounds)
+        ends = paired.middle(Ranking(self.outcomes, self.limits, self.sign).leader.rounds)
         return min(ends, key=lambda end: self.sign * end)
 
     def _speed(self, model: Engine[Any]) -> float:

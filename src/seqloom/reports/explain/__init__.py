@@ -11,14 +11,14 @@ from seqloom.errors import InputError
 from seqloom.io.reading import Reading
 from seqloom.nn import Attention, Convolutional, Recurrent
 from seqloom.render.blocks import Section, Text
-from seqloom.reports.explain import answers, backbone, contexts, distance, mechanisms, probes
+from seqloom.reports.explain import answers, backbone, contexts, distance, filters, mechanisms, probes
 from seqloom.reports.explain.subject import Part, Subject
 from seqloom.reports.report import Report
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.engines.cascade import Cascade
 from seqloom.training.run import torch_scope
 
-_MECHANISMS = {Recurrent: mechanisms.recurrent, Convolutional: mechanisms.filters, Attention: mechanisms.attention}
+_MECHANISMS = {Recurrent: mechanisms.recurrent, Convolutional: filters.filters, Attention: mechanisms.attention}
 
 
 def explain(
@@ -54,6 +54,12 @@ def _described(subject: Subject) -> str:
     sentences = [
         f"The encoder is {settings['encoder']}, {settings.get('layers', 1)} deep and {settings['width']} wide."
     ]
+    if settings["encoder"] == "bag":
+        sentences = [
+            f"The encoder is a bag, which has no layers and passes each token's {settings['width']} numbers on."
+        ]
+    if settings.get("ngrams"):
+        sentences.append("A linear model over n-grams has a say in the prediction too.")
     if shape:
         sentences.insert(
             0, f"The backbone is {settings['backbone']}, {shape['layers']} deep and {shape['width']} wide."

@@ -21,6 +21,7 @@ from seqloom.training.networks import LanguageNetwork, TaggerNetwork
 _TITLE = "The prediction"
 _MOST_STRIPS = 6
 _LEAST_SCALE = 0.5  # or a token that hardly matters would be as deep as can be, for want of one that does
+_LEAST_BEARING = 0.05
 _HIDDEN = (
     "Blue tokens support it and orange ones oppose it: each shows how far its log odds fall when that token's "
     "vector is zeros."
@@ -65,10 +66,11 @@ def _classes(subject: Subject) -> tuple[str, Part]:
             aside=True,
         )
     )
-    strongest = subject.tokens[int(bearing[chosen[0]].argmax())]
-    summary = (
-        f"The model gives “{chosen[0]}” a probability of {top[chosen[0]]:.1%}. The token that does most for it is "
-        f"“{strongest}”."
+    most, at = bearing[chosen[0]].max(dim=0)
+    summary = f"The model gives “{chosen[0]}” a probability of {top[chosen[0]]:.1%}. " + (
+        f"The token that does most for it is “{subject.tokens[at]}”."
+        if most >= _LEAST_BEARING
+        else "No one token does much for it: deleting any leaves it about as likely."
     )
     return summary, Part(
         _TITLE, blocks, result.to_dict() | {"bearing": {key: own.tolist() for key, own in bearing.items()}}

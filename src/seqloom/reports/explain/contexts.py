@@ -65,7 +65,11 @@ def two_contexts(first: Subject, second: Subject, word: str | None) -> Part:
         Text(
             f"The two vectors of “{word}” have a cosine of {similarities[0]:.2f} at the input, and "
             f"{similarities[-1]:.2f} "
-            "at the top, where each has taken in its neighbours."
+            + (
+                "at the top. A bag reads no neighbours, but for their spacing and word pairs if it has those features."
+                if first.is_bag
+                else "at the top, where each has taken in its neighbours."
+            )
         ),
         charts.lines("How alike a word's two vectors are", series, x="", y="cosine similarity", strong=word),
     ]

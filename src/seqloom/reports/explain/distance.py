@@ -25,6 +25,10 @@ def influence_by_distance(subject: Subject) -> Part:
     shares, distances = around / (around.max() or 1), np.arange(-_REACH, _REACH + 1)
 
     felt = distances[shares > 0]
+    numbers = {"distance": distances.tolist(), "share": shares.tolist()}
+    if subject.is_bag:
+        about = "A bag has no layer that joins tokens, so each output is its own token's vector, and nothing fades."
+        return Part("Influence and distance", [Text(about)], numbers)
     if encoder.receptive_field is not None and encoder.receptive_field <= _REACH:
         reading = (
             f"Its receptive field is {encoder.receptive_field} tokens: past that edge a token has no influence at all."
@@ -47,8 +51,4 @@ def influence_by_distance(subject: Subject) -> Part:
     method = Text(
         f"The mean for {_OUTPUTS} outputs of the top layer, with the text repeated or cut to {time} tokens.", aside=True
     )
-    return Part(
-        "Influence and distance",
-        [Text(reading), chart, method],
-        {"distance": distances.tolist(), "share": shares.tolist()},
-    )
+    return Part("Influence and distance", [Text(reading), chart, method], numbers)

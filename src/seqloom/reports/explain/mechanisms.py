@@ -1,6 +1,5 @@
-"""What is particular to each family: gates and states, filters, attention."""
+"""What is particular to each family: gates and states, and attention."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -8,13 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seqloom.render import charts
-from seqloom.render.blocks import Block, Fold, Grid, Table, Text
+from seqloom.render.blocks import Block, Fold, Grid, Text
 from seqloom.reports.explain.subject import Part, Subject
 from seqloom.reports.measuring import all_real, attention_weights
 
 _UNITS_SHOWN = 32
-_FILTERS_SHOWN = 8
-_LONGEST_QUOTE = 9
 _MOST_WEIGHTS = 1_000_000
 _GATES = {
     nn.LSTM: (
@@ -30,7 +27,7 @@ _GATES = {
 }
 
 
-def _inputs_of(subject: Subject, modules: list[nn.Module]) -> list[tuple[Any, ...]]:
+def inputs_of(subject: Subject, modules: list[nn.Module]) -> list[tuple[Any, ...]]:
     """What each module is called with as the encoder reads the text."""
     calls: list[tuple[Any, ...]] = []
     with ExitStack() as hooks:
@@ -40,7 +37,7 @@ def _inputs_of(subject: Subject, modules: list[nn.Module]) -> list[tuple[Any, ..
     return calls
 
 
-def _by_layer(layers: list[list[Block]]) -> list[Block]:
+def by_layer(layers: list[list[Block]]) -> list[Block]:
     return [*layers[0], *(Fold(f"Layer {depth}", blocks) for depth, blocks in enumerate(layers[1:], 2))]
 
 
@@ -57,7 +54,7 @@ def gates(cell: Any, inputs: Tensor, states: Tensor) -> dict[str, Tensor]:
 def recurrent(subject: Subject) -> Part:
     layers, tokens = list(subject.network.encoder.layers), subject.tokens  # type: ignore[arg-type]
     drawn, numbers = list[list[Block]](), []
-    for layer, (inputs, _) in zip(layers, _inputs_of(subject, layers), strict=True):
+    for layer, (inputs, _) in zip(layers, inputs_of(subject, layers), strict=True):
         opened, grids, own = [], [], {}
         for way, cell, order in (("left to right", layer.rightward, []), ("right to left", layer.leftward, [0])):
             if cell is None:
@@ -88,54 +85,7 @@ def recurrent(subject: Subject) -> Part:
     about = _GATES.get(
         type(layers[0].rightward), ({}, "An Elman cell has no gates: each step overwrites its whole state.")
     )[1]
-    return Part("Gates and states", [Text(about), *_by_layer(drawn)], numbers)
-
-
-def filters(subject: Subject) -> Part:
-    encoder: Any = subject.network.encoder
-    # Above the first layer of an encoder that shortens the text, a step stands for no one stretch of tokens.
-    layers = list(encoder.layers)[: None if encoder.keeps_length else 1]
-    drawn, numbers, before, after = list[list[Block]](), [], 0, 0
-    for layer, (responses,) in zip(layers, _inputs_of(subject, [layer.norm for layer in layers]), strict=True):
-        found = list(_excitements(subject.tokens, layer, responses[0], before, after))
-        numbers.append(found)
-        rows = [
-            [f"{each['filter']}", *(f"{gram}  ({response:.1f})" for gram, response in each["ngrams"])]
-            for each in sorted(found, key=lambda each: -each["ngrams"][0][1])
-        ]
-        header = ["Filter", "Excited most by", "Next", "Next"][: len(rows[0])]
-        first, rest = (Table(header, own, (1, 2, 3)) for own in (rows[:_FILTERS_SHOWN], rows[_FILTERS_SHOWN:]))
-        drawn.append([first, *[Fold(f"The other {len(rest.rows)} filters", [rest])] * bool(rest.rows)])
-        before, after = (
-            reach + max(layer.edges(span)[side] for span in layer.spans) for side, reach in enumerate((before, after))
-        )
-    about = (
-        "Each filter slides along the text and answers to a pattern. These are the n-grams of this text that "
-        "excite each most, with its response. A higher layer's filters see further."
-    )
-    return Part("Convolution filters", [Text(about), *_by_layer(drawn)], numbers)
-
-
-def _excitements(tokens: list[str], layer: Any, responses: Tensor, before: int, after: int) -> Iterator[dict[str, Any]]:
-    """`before` and `after` are how far the layers below reach."""
-    for kernel, (span, own) in enumerate(zip(layer.spans, responses.chunk(len(layer.spans), dim=1), strict=True)):
-        starts = [step * layer.stride - layer.edges(span)[0] for step in range(len(own))]
-        grams = [
-            _quoted(tokens[max(start - before, 0) : max(start + span + after + 1, 0)])
-            for start in starts
-            if start < len(tokens)
-        ]
-        best = own[: len(grams)].topk(min(3, len(grams)), dim=0)
-        for at, (steps, values) in enumerate(zip(best.indices.T.tolist(), best.values.T.tolist(), strict=True)):
-            yield {
-                "filter": kernel * own.shape[1] + at + 1,
-                "ngrams": [[grams[step], value] for step, value in zip(steps, values, strict=True)],
-            }
-
-
-def _quoted(tokens: list[str]) -> str:
-    half = _LONGEST_QUOTE // 2
-    return " ".join(tokens if len(tokens) <= _LONGEST_QUOTE else [*tokens[:half], "…", *tokens[-half:]])
+    return Part("Gates and states", [Text(about), *by_layer(drawn)], numbers)
 
 
 class _Spy:
@@ -152,7 +102,7 @@ class _Spy:
 def attention(subject: Subject) -> Part:
     layers, tokens = list(subject.network.encoder.layers), subject.tokens  # type: ignore[arg-type]
     drawn, numbers, room = list[list[Block]](), [], _MOST_WEIGHTS
-    for layer, (states, pattern, turn) in zip(layers, _inputs_of(subject, layers), strict=True):
+    for layer, (states, pattern, turn) in zip(layers, inputs_of(subject, layers), strict=True):
         layer(states, spy := _Spy(pattern), turn)
         numbers.append(spy.weights.tolist())
         maps: list[Block] = [
@@ -166,4 +116,4 @@ def attention(subject: Subject) -> Part:
         "Each row shares out one token's attention, and sums to 1. Attention shows where a token looks, which is "
         "not always what decides the answer."
     )
-    return Part("Attention", [Text(about), *_by_layer(drawn)], numbers)
+    return Part("Attention", [Text(about), *by_layer(drawn)], numbers)

@@ -111,12 +111,14 @@ def by_layer(model: Engine[Any], source: Source, reading: Reading) -> Part:
         [name, *(f"{100 * each[key]:.1f}" for key in titles)]
         for name, each in ({"the commonest label": baseline} | scores).items()
     ]
-    best = max(scores, key=lambda name: scores[name]["macro_f1"])
+    top = max(round(each["macro_f1"], 3) for each in scores.values())
+    best = [name.replace("input", "the input") for name, each in scores.items() if round(each["macro_f1"], 3) == top]
     about = (
         f"A linear model learns to read {'each token' if by_token else 'each text'}'s label from one layer's "
         f"{'vector' if by_token else 'mean vector'}, on {len(train):,} texts, and is scored on {len(held):,} "
         "others. These labels "
-        f"are plainest at {'the ' * (best == 'input')}{best}. If the model was trained on these texts, its top "
+        f"are {'equally plain' if best[1:] else 'plainest'} at {' and '.join(best)}. "
+        "If the model was trained on these texts, its top "
         "layer is flattered."
     )
     blocks: list[Block] = [

@@ -8,6 +8,7 @@ import torch
 
 from seqloom.data.example import Example
 from seqloom.errors import InputError
+from seqloom.nn import Bag
 from seqloom.render.blocks import Block
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.engines.cascade import Cascade
@@ -68,6 +69,10 @@ class Subject:
     def hides_vectors(self) -> bool:
         """Above a backbone, a token lives on in its neighbours' vectors, so it must be hidden in the text."""
         return self.answering is self.model and self.network.backbone is None
+
+    @property
+    def is_bag(self) -> bool:
+        return isinstance(self.network.encoder, Bag) and self.network.backbone is None
 
     def with_each_hidden(self) -> torch.Tensor:
         """(1 + tokens, tokens, width): the vectors as they are, and then with each in turn as zeros."""

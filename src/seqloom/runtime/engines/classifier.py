@@ -77,6 +77,15 @@ class Classifier(Labeller[Classified | MultiLabelled]):
     def probabilities(self, examples: Sequence[Example], scored: Scored) -> Doubles:
         return self.calibration.of_logits(scored.scores, multi_label=self.manifest.multi_label)
 
+    def doubts(self, examples: Sequence[Example]) -> Doubles:
+        """Not tempered by familiarity, or junk would seem the most worth labelling."""
+        logits = self.scored(examples).scores if self.folder.parts else self.logits(*self.inputs.read(examples))[0]
+        found = self.calibration.of_logits(logits, multi_label=self.manifest.multi_label)
+        if self.manifest.multi_label:
+            return np.minimum(found, 1 - found).sum(axis=1)
+        second, first = np.partition(found, -2, axis=1)[:, -2:].T
+        return 1 - (first - second)
+
     def _answer(
         self, examples: Sequence[Example], scored: Scored, *, min_score: float
     ) -> list[Classified | MultiLabelled]:

@@ -122,6 +122,10 @@ class Labeller(Engine[Answer]):
         """In the shape of its scores."""
 
     @abstractmethod
+    def doubts(self, examples: Sequence[Example]) -> NDArray[Any]:
+        """For each text, how much its true labels would teach, for the work of giving them. None is under 0."""
+
+    @abstractmethod
     def _answer(self, examples: Sequence[Example], scored: Scored, *, min_score: float) -> list[Answer]: ...
 
     @abstractmethod

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from seqloom.data.example import Example, Span
+from seqloom.evaluation.calibration import Doubles
 from seqloom.evaluation.diagnosis import Prediction
 from seqloom.runtime.decoding.consistency import with_votes
 from seqloom.runtime.decoding.spans import SpanFinder
@@ -15,6 +18,9 @@ from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
 from seqloom.text.tokens import Extent
 from seqloom.text.windows import Windows, join_middles
+
+COST_OF_A_TEXT = 15
+"""In tokens. Without it, fragments of a word or two would be chosen for labelling before any sentence."""
 
 
 class Tagger(Labeller[Tagged]):
@@ -42,6 +48,11 @@ class Tagger(Labeller[Tagged]):
         """The tokens, and each tag's probability at each."""
         scored = self.scored(examples)
         return scored.tokens, self.probabilities(examples, scored)
+
+    def doubts(self, examples: Sequence[Example]) -> Doubles:
+        tokens, marginals = self.marginals(examples)
+        errors = np.bincount(tokens.owners, (1 - marginals.max(axis=1)).clip(min=0), len(examples))
+        return errors / (np.diff(tokens.bounds) + COST_OF_A_TEXT)
 
     def _answer(self, examples: Sequence[Example], scored: Scored, *, min_score: float) -> list[Tagged]:
         found = self._find_spans(examples, *scored)

@@ -208,8 +208,8 @@ class LabelledTask(Task[TaskNetwork]):
         if settings.probe:
             self.settings = replace(settings, width=shape.width)
         learned = tokens if settings.freeze else max(tokens, LEAST_STEPS * min(settings.batch_tokens, tokens))
-        reporter.say(download_notice(settings.backbone))
-        reporter.say(time_notice(shape, settings, learned=learned, read=len(read_tokens(dev, per_word=False))))
+        reporter.notice(download_notice(settings.backbone))
+        reporter.notice(time_notice(shape, settings, learned=learned, read=len(read_tokens(dev, per_word=False))))
         return (
             saved_backbone(self.parent.folder)
             if self.parent

@@ -3,7 +3,7 @@
 The backbone runs once and each fit takes a moment, so every text is held out in turn, and the last fit has them all.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from seqloom.data.corpus import count_labels
 from seqloom.data.example import Example, read_tokens
 from seqloom.data.split import fold_numbers
 from seqloom.evaluation.diagnosis import Prediction
@@ -70,12 +71,12 @@ class Probe(Classification):
         self._means = self._mean_vectors(self.train, device, reporter)
         folds = fold_numbers(self.train.examples[: self.own_count], FOLDS, seed=self.settings.seed)
         own, everything = self.train.examples[: self.own_count], np.arange(self.own_count)
-        tried = [(mix, self._out_of_fold(mix, folds, lambda rows: rows)) for mix in self._mixes()]
+        tried = [(mix, self._out_of_fold(mix, folds)) for mix in self._mixes()]
         self._mix, held = max(tried, key=lambda each: getattr(self._scored(own, each[1][0]), self.metric))
         fit = self._fit(self._mix, everything)
         if self.is_cross_validated:
             self.held_out = own
-            if folds.max() == 0 or (held[0].argmax(axis=1) != self._targets[everything].argmax(axis=1)).all():
+            if max(count_labels(own).values()) < 2 or not folds.any():
                 self.warnings.append(NO_DEV_WARNING)
                 self.trusts_dev, held = False, self._apply(fit, own, self._means[everything])
         else:
@@ -95,9 +96,9 @@ class Probe(Classification):
         story = {"metric": self.metric, "best_epoch": 1, "history": history, "folds": FOLDS * self.is_cross_validated}
         return network, self.record | story
 
-    def out_of_fold(self, folds: Indices, kept: Callable[[Indices], Indices]) -> list[Prediction]:
-        """After `fit`. Each fold is answered by a fit to the rows that are `kept` of the others."""
-        return self._predicted(*self._out_of_fold(self._mix, folds, kept))
+    def answers(self, learned: Indices, asked: Indices) -> list[Prediction]:
+        """After `fit`: those on some rows, of a fit to some others."""
+        return self._predicted(*self._held_out(self._mix, learned, asked))
 
     def _mean_vectors(self, inputs: Inputs, device: torch.device, reporter: Reporter) -> Tensor:
         assert inputs.feed is not None
@@ -111,12 +112,15 @@ class Probe(Classification):
         depth = torch.arange(len(self._network.mix))
         return [torch.where(wanted, 0, _LEFT_OUT) for wanted in (depth == depth[-1], depth >= depth[-1] / 2)]
 
-    def _out_of_fold(self, mix: Tensor, folds: Indices, kept: Callable[[Indices], Indices]) -> tuple[Floats, Floats]:
+    def _out_of_fold(self, mix: Tensor, folds: Indices) -> tuple[Floats, Floats]:
         logits, near = np.zeros((len(folds), len(self.labels)), np.float32), np.ones(len(folds), np.float32)
         for fold in np.unique(folds) if folds.any() else ():
-            held, fit = np.flatnonzero(folds == fold), self._fit(mix, kept(np.flatnonzero(folds != fold)))
-            logits[held], near[held] = self._apply(fit, [self.train.examples[at] for at in held], self._means[held])
+            held = np.flatnonzero(folds == fold)
+            logits[held], near[held] = self._held_out(mix, np.flatnonzero(folds != fold), held)
         return logits, near
+
+    def _held_out(self, mix: Tensor, learned: Indices, asked: Indices) -> tuple[Floats, Floats]:
+        return self._apply(self._fit(mix, learned), [self.train.examples[at] for at in asked], self._means[asked])
 
     def _fit(self, mix: Tensor, rows: Indices) -> _Fit:
         rows = np.append(rows, np.arange(self.own_count, len(self.train.examples)))

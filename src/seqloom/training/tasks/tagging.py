@@ -16,7 +16,7 @@ from seqloom.nn import CRFHead
 from seqloom.runtime.decoding.consistency import with_votes
 from seqloom.runtime.decoding.spans import SpanFinder
 from seqloom.runtime.engines.base import Engine
-from seqloom.runtime.engines.tagger import Tagger, prediction_of
+from seqloom.runtime.engines.tagger import COST_OF_A_TEXT, Tagger, prediction_of
 from seqloom.text.schemes import longest_first
 from seqloom.text.tables import Floats
 from seqloom.text.tagset import TagSet
@@ -29,8 +29,6 @@ from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan,
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.
 MOST_LABELS = 300
-# In tokens. Without it, fragments of a word or two would be chosen before any sentence.
-_COST_OF_A_TEXT = 15
 _CONSISTENCIES = (0.0, 3.0, 6.0, 9.0, 12.0)
 
 
@@ -127,7 +125,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
             marginals = network.head.log_marginals(_scores(network, inputs, batch), network.tensor(batch.mask))
             unsure = 1 - marginals.amax(dim=-1).exp().numpy(force=True)
             np.add.at(errors, inputs.tokens.owners[batch.positions[:, 0]], unsure.sum(axis=1, where=batch.middle))
-        return (errors / (np.diff(inputs.tokens.bounds) + _COST_OF_A_TEXT)).astype(np.float32)
+        return (errors / (np.diff(inputs.tokens.bounds) + COST_OF_A_TEXT)).astype(np.float32)
 
     def evaluate(self, network: TaggerNetwork) -> Evaluation:
         return self._f1(self._decoded(network, self.dev, self._all_scores(network, self.dev), Settled()))

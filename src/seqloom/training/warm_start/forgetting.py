@@ -8,7 +8,7 @@ from seqloom.data.corpus import labels_of
 from seqloom.data.example import Example
 from seqloom.errors import counted
 from seqloom.evaluation.diagnosis import Prediction
-from seqloom.evaluation.metrics import Evaluation, label_of, score_answers
+from seqloom.evaluation.metrics import MAIN_METRICS, Evaluation, label_of, score_answers
 from seqloom.runtime.engines.labeller import Labeller
 from seqloom.training.warm_start.parent import Parent
 
@@ -54,15 +54,10 @@ def beside_parent(
             "old data beside the new."
         )
     if checked:
-        then, now = (
-            _main_score(
-                score_answers(
-                    asked, ([item for item in own[at].answers if label_of(item) in old] for at in fair), kind
-                ),
-                kind,
-            )
-            for own in (before, after)
+        answers = (
+            [[item for item in own[at].answers if label_of(item) in old] for at in fair] for own in (before, after)
         )
+        then, now = (getattr(score_answers(asked, own, kind), MAIN_METRICS[kind]) for own in answers)
         if now < then - _FALL:
             warnings.append(
                 f"The old labels fell from {100 * then:.1f} to {100 * now:.1f}, on {counted(len(fair), 'dev text')}. "
@@ -81,10 +76,6 @@ def _asking(example: Example, old: frozenset[str], kind: str) -> Example:
         labels=example.labels and tuple(label for label in example.labels if label in asked),
         annotated=asked,
     )
-
-
-def _main_score(scores: Evaluation, kind: str) -> float:
-    return (scores.f1 if kind == "entities" else scores.micro_f1 if kind == "multi-label" else scores.accuracy) or 0
 
 
 def _listed(labels: Sequence[str]) -> str:

@@ -49,7 +49,7 @@ class Parent:
         return self.folder.has_learned(text_keys(examples))
 
     def is_taught_again(self, examples: Sequence[Example]) -> bool:
-        """Whether the old data is among these. A model that kept no hashes of its texts can tell only by their count."""
+        """Whether the old data is among these. A model with no hashes of its texts can tell only by their count."""
         if (keys := self.folder.tensors.get("texts.keys")) is None:
             return len(examples) >= self.manifest.training["examples"] and count_labels(examples).keys() >= {
                 *self.labels

@@ -42,6 +42,19 @@ def redrawn(seeds: Sequence[Tally]) -> Doubles:
     return scores
 
 
+def p_value(one: Tally, other: Tally) -> float:
+    """How often chance gives as wide a gap, when the two models' answers on each text are swapped or not at random."""
+    totals, differs = (one.sum(axis=1), other.sum(axis=1)), (one != other).any(axis=(0, 2))
+    gaps, random = (other - one)[:, differs], np.random.default_rng(0)
+
+    def gap(moved: Doubles) -> float:
+        return abs(score((totals[0] + moved)[:, None]) - score((totals[1] - moved)[:, None]))
+
+    seen = gap(0 * totals[0]) - 1e-12
+    as_wide = sum(not gap(random.integers(2, size=gaps.shape[1]) @ gaps) < seen for _ in range(2 * ROUNDS))
+    return (as_wide + 1) / (2 * ROUNDS + 1)
+
+
 def middle(rounds: Doubles) -> list[float]:
     """The ends of the middle 95%."""
     return np.nanquantile(rounds, (0.025, 0.975)).tolist()
