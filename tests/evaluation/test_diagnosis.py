@@ -7,14 +7,13 @@ from sklearn.metrics import confusion_matrix, f1_score
 
 from seqloom.data.example import Example, Span
 from seqloom.evaluation.diagnosis import Prediction, diagnose
-from seqloom.evaluation.metrics import score_classes, score_spans
+from seqloom.evaluation.metrics import score_classes
 
 
 def classified(gold, guesses, scores):
     examples = [Example(f"text {n}", labels=(label,)) for n, label in enumerate(gold)]
-    evaluation = score_classes(examples, [[guess] for guess in guesses], multi_label=False)
     predictions = [Prediction([guess], {guess: score}) for guess, score in zip(guesses, scores, strict=True)]
-    return diagnose(evaluation, examples, predictions, kind="one label")
+    return diagnose(examples, predictions, "one label")
 
 
 def test_intervals_and_confusion_match_scipy_and_scikit_learn():
@@ -50,8 +49,7 @@ def test_each_kind_of_mistake_in_spans():
         spans=(Span(0, 3, "P"), Span(8, 16, "L"), Span(21, 25, "L"), Span(29, 31, "P")),
     )
     scores = {Span(0, 3, "P"): 1.0, Span(4, 7, "P"): 0.3, Span(12, 16, "L"): 0.8, Span(21, 25, "P"): 0.9}
-    evaluation = score_spans([example], [scores], per_word=False)
-    evaluation = diagnose(evaluation, [example], [Prediction(list(scores), scores)], kind="entities")
+    evaluation = diagnose([example], [Prediction(list(scores), scores)], "entities")
     assert [(each["expected"], each["predicted"], each["score"]) for each in evaluation.mistakes] == [
         ("Oslo [L]", "Oslo [P]", 0.9),
         ("New York [L]", "York [L]", 0.8),

@@ -158,3 +158,53 @@ def test_a_tagged_text_shows_in_a_notebook(tagger):
     shown = tagger.predict(f"we saw Ada {HOSTILE}")._repr_html_()
     assert ">Ada <small><b>PER</b></small></mark>" in shown
     assert "<img" not in shown
+
+
+def test_a_filter_pushes_towards_what_switching_it_off_loses(softmax_tagger):
+    text, network = "we saw Ada in Oslo", softmax_tagger.to_torch()
+    strongest = max(seqloom.explain(softmax_tagger, text).to_dict()["mechanism"][0], key=lambda each: each["push"])
+    at = text.split().index(strongest["phrases"][0].split("[")[1].split("]")[0])
+    engine = engine_of(softmax_tagger)
+    vectors = torch.tensor(Lookup(engine.folder).embed(engine.inputs.read([Example(text)])[0])(np.arange(5)))[None]
+
+    @torch.no_grad()
+    def logits():
+        found = torch.stack(
+            [each.logsumexp(0) for each in network.score_tags(vectors, all_real(vectors))[0, at].split(4)]
+        )
+        return found - found.mean()
+
+    whole, norm = logits(), network.encoder.layers[0].norm
+    norm.weight.data[strongest["filter"] - 1] = norm.bias.data[strongest["filter"] - 1] = 0
+    assert float((whole - logits())[["LOC", "PER", "no entity"].index(strongest["towards"])]) == approx(
+        strongest["push"], abs=1e-4
+    )
+
+
+def test_nothing_untrue_is_said_of_a_bag_or_of_words_that_do_nothing():
+    bag = seqloom.train("classify", samples.class_rows(60), **samples.QUICK | {"epochs": 1, "ngrams": False})
+    page = seqloom.explain(bag, ["soup soup", "the soup"])
+    assert "No one token does much" in page.summary
+    assert not any(words in page.to_html() for words in ("taken in its neighbours", "1 deep", "receptive field"))
+
+
+def test_a_page_is_dark_at_night_and_whole_on_paper(softmax_tagger, browser, tmp_path):
+    seqloom.explain(softmax_tagger, "we saw Ada in Oslo and " * 4, out=tmp_path / "a.html")
+    page = browser.new_page(viewport={"width": 1200, "height": 700}, color_scheme="dark", offline=True)
+    page.goto((tmp_path / "a.html").as_uri())
+    fill = "getComputedStyle(document.querySelector('.xtick text')).fill"
+    assert (page.evaluate("getComputedStyle(document.body).backgroundColor"), page.evaluate(fill)) == (
+        "rgb(13, 17, 23)",
+        "rgb(230, 237, 243)",
+    )
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert (page.locator("details:not([open])").count(), page.evaluate(fill)) == (0, "rgb(28, 33, 40)")
+    assert (
+        page.evaluate(
+            "Math.max(...[...document.querySelectorAll('.main-svg')].map(each => each.getBoundingClientRect().width))"
+        )
+        < 645
+    )
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator("details:not([open])").count() > 0

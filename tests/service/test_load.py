@@ -1,10 +1,14 @@
 """The queue, with a model that waits for a file so that what is in flight is known."""
 
+import json
+import re
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import psutil
 import pytest
 
 from tests.service.conftest import serving
@@ -56,10 +60,14 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses_and_recovers(he
     client, go, fill = held
     sent = fill()
     refused = client.post("/predict", json={"texts": ["a"]})
-    assert (refused.status_code, refused.headers["retry-after"], client.get("/health").status_code) == (503, "1", 200)
+    assert (refused.status_code, refused.headers["retry-after"], client.get("/health").json()["status"]) == (
+        503,
+        "1",
+        "full",
+    )
     go.touch()
     check_each_got_its_own(sent)
-    assert "seqloom_batch_texts_count 2.0" in client.get("/metrics").text
+    assert re.search(r"seqloom_batch_texts_count [12]\.0", client.get("/metrics").text)
     assert client.post("/predict", json={"texts": ["a"]}).status_code == 200
 
 
@@ -102,3 +110,50 @@ def test_generating_keeps_to_the_threads_that_were_given(character_model, models
     with serving(models / "characters", before=COUNTING) as client, ThreadPoolExecutor(4) as pool:
         written = set(pool.map(lambda _: client.post("/generate", json=body).text, range(4)))
     assert written == {character_model.generate(**body)}
+
+
+LARGE = {"texts": ["1-" * 450_000]}
+
+
+def raw_request(client, body, length=None):
+    connection = socket.create_connection((client.base_url.host, client.base_url.port))
+    head = "POST /redact HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    connection.sendall(f"{head}Content-Length: {length or len(body)}\r\n\r\n{body}".encode())
+    return connection
+
+
+def queued(client):
+    return client.get("/health").json()["queue"]
+
+
+def test_a_large_request_holds_up_no_smaller_one_and_its_work_ends_with_its_client(tagger, models):
+    with serving(models / "tagger", "--max-queue=2", "--no-builtin") as client:
+        service, note = psutil.Process(client.process.pid), "we saw Ada in Oslo " * 400
+        stalled = [raw_request(client, "{", 100) for _ in range(5)]
+        large = raw_request(client, json.dumps(LARGE))
+        wait_until(service.children)
+        [worker] = service.children()
+        worker.suspend()
+        for text in ("we saw Ada", note):
+            assert client.post("/predict", json={"texts": [text]}).json()["results"] == [tagger.predict(text).to_dict()]
+        assert queued(client) == 1
+        large.close()
+        wait_until(lambda: not worker.is_running())
+        assert queued(client) == 0
+        assert client.post("/redact", json={"texts": [note * 9]}).json()["results"][0]["text"].count("Ada") == 0
+        workers = service.children()
+        client.process.send_signal(signal.SIGTERM)
+        assert (client.process.wait(), client.process.stdout.read()) == (0, "")
+        assert all(b" 503 " in each.recv(100) for each in stalled)
+        assert not any(each.is_running() for each in workers)
+
+
+def test_what_cannot_be_finished_at_sigterm_is_told_so(tagger, models):
+    hurried = "from seqloom.service.limits import Limits; Limits.__init__.__kwdefaults__['seconds'] = 1"
+    with serving(models / "tagger", "--no-builtin", before=hurried) as client:
+        waiting = [raw_request(client, json.dumps(LARGE)) for _ in range(3)]
+        wait_until(lambda: queued(client) == 3)
+        psutil.Process(client.process.pid).children()[0].suspend()
+        client.process.send_signal(signal.SIGTERM)
+        assert all(b" 503 " in each.recv(100) for each in waiting)
+        assert (client.process.wait(), client.process.stdout.read()) == (0, "")

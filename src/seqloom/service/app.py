@@ -1,25 +1,25 @@
 """The routes."""
 
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator
 from dataclasses import asdict
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.types import ASGIApp
+from pydantic import ValidationError
+from starlette.types import Scope
 
 from seqloom.api.redacting import Redactor, pipeline_of
-from seqloom.data.example import Example
 from seqloom.errors import InputError
 from seqloom.io.output import json_line
-from seqloom.redact.pipeline import Redacted
 from seqloom.render.page import render
 from seqloom.runtime.model import Model, engine_of
-from seqloom.service.batching import Batcher, Work
+from seqloom.service.answering import Answering, Job
+from seqloom.service.batching import Batcher
 from seqloom.service.bodies import Embedding, Generating, Predicting, Refusal, Results, Texts
 from seqloom.service.gate import Gate
 from seqloom.service.limits import Limits
@@ -38,7 +38,9 @@ _REFUSALS: dict[int | str, Any] = {
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
-def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Limits, threads: int) -> ASGIApp:
+def make_app(
+    model: Model[Any], redactor: Redactor, *, token: bytes, limits: Limits, threads: int
+) -> tuple[Gate, Batcher]:
     # FastAPI's own pages load scripts from the internet, and its telemetry records what a bad request held.
     quiet: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
     app = FastAPI(title="seqloom", version=__version__, docs_url=None, redoc_url=None, telemetry=quiet)
@@ -46,44 +48,48 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
     app.add_exception_handler(400, lambda *_: _json({"detail": "The body cannot be read. Send JSON in UTF-8."}, 422))
     app.add_exception_handler(InputError, lambda _, error: _json({"detail": str(error)}, 422))
     engine, metrics = engine_of(model), Metrics()
-    batcher = Batcher(threads, metrics.batches.observe)
+    batcher = Batcher(Answering(engine, redactor), threads, metrics.batches.observe)
     answering: dict[str, Any] = {"response_model": Results, "responses": _REFUSALS}
 
-    # Requests share a batch when they ask for the very same function.
-    @lru_cache(maxsize=64)
-    def predicting(min_score: float) -> Work:
-        predictor = engine.predictor(min_score)
-        return _as_json(lambda texts: (result.to_dict() for result in predictor(list(map(Example, texts)))))
-
-    @lru_cache(maxsize=64)
-    def embedding(layer: int, pooled: bool) -> Work:
-        return _as_json(lambda texts: (result.to_dict() for result in model.embed(texts, layer=layer, pooled=pooled)))
-
-    redacting = _as_json(lambda texts: map(_without_identifiers, redactor.redact(texts)))
-
-    async def answer(work: Work, texts: list[str]) -> Response:
+    async def answer(job: Job, texts: list[str]) -> Response:
         if len(texts) > limits.texts:
             raise HTTPException(
                 422, f"texts: {len(texts):,} are over the limit of {limits.texts:,}. Send fewer at once."
             )
-        return _encoded(f'{{"results": [{", ".join(await batcher.answer(work, texts))}]}}')
+        try:
+            return _encoded(f'{{"results": [{", ".join(await batcher.answer(job, texts))}]}}')
+        except InputError as error:
+            return _json({"detail": str(error)}, 422)
 
     @app.post("/predict", **answering)
     async def predict(body: Predicting) -> Response:
         """Each result is a line of `seqloom predict`."""
-        return await answer(predicting(body.min_score), body.texts)
+        return await answer(Job("/predict", body.min_score), body.texts)
 
     @app.post("/embed", **answering)
     async def embed(body: Embedding) -> Response:
         """Each result is a line of `seqloom embed`."""
         if not body.pooled and sum(map(len, body.texts)) > (most := limits.embedded_characters):
             raise HTTPException(422, f'texts: over the limit of {most:,} characters. Send less, or add "pooled": true.')
-        return await answer(embedding(body.layer, body.pooled), body.texts)
+        return await answer(Job("/embed", layer=body.layer, pooled=body.pooled), body.texts)
 
     @app.post("/redact", **answering)
     async def redact(body: Texts) -> Response:
         """Each result has the redacted `text`, and the `spans` of the given text that were replaced."""
-        return await answer(redacting, body.texts)
+        return await answer(Job("/redact"), body.texts)
+
+    busiest: dict[str, tuple[type[Texts], Any]] = {"/predict": (Predicting, predict), "/redact": (Texts, redact)}
+
+    async def shortcut(scope: Scope, body: bytes) -> Response | None:
+        """FastAPI's way to a route takes longer than tagging a sentence. Whatever is amiss still goes that way."""
+        if scope["path"] not in busiest or (b"content-type", b"application/json") not in scope["headers"]:
+            return None
+        kind, route = busiest[scope["path"]]
+        try:
+            checked = kind.model_validate_json(body)
+        except ValidationError:
+            return None
+        return await route(checked)
 
     @app.post("/generate", response_class=PlainTextResponse, responses=_REFUSALS)
     async def generate(body: Generating) -> Response:
@@ -106,8 +112,9 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
 
     @app.get("/health")
     async def health() -> Response:
-        """Which models are loaded, and the limits."""
-        about = {"status": "ok", "fingerprint": engine.folder.fingerprint, "task": model.task, "seqloom": __version__}
+        """Whether there is room, which models are loaded, and the limits."""
+        about = {"status": "ok" if gate.queued < limits.queue else "full", "queue": gate.queued}
+        about |= {"fingerprint": engine.folder.fingerprint, "task": model.task, "seqloom": __version__}
         return _json(
             {
                 **about,
@@ -130,17 +137,8 @@ def make_app(model: Model[Any], redactor: Redactor, *, token: bytes, limits: Lim
         schema = app.openapi()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"], schema["paths"]["/health"]["get"]["security"] = [{"token": []}], []
-    return Gate(app, token, limits, metrics, {getattr(route, "path", "") for route in app.routes})
-
-
-def _as_json(results: Callable[[list[str]], Iterable[Any]]) -> Work:
-    return lambda texts: [json_line(result)[:-1] for result in results(texts)]
-
-
-def _without_identifiers(result: Redacted) -> dict[str, Any]:
-    """So that a caller may store the whole result."""
-    spans = [{key: value for key, value in span.to_dict().items() if key != "text"} for span in result.spans]
-    return {"text": result.text, "spans": spans}
+    gate = Gate(app, token, limits, metrics, {getattr(route, "path", "") for route in app.routes}, shortcut)
+    return gate, batcher
 
 
 def _invalid(request: Request, error: Any) -> Response:

@@ -9,7 +9,7 @@ class Limits:
     texts: int = 256
     """In one request."""
     queue: int = 256
-    """Requests that are being read, are waiting or are being answered."""
+    """Requests that are waiting or are being answered."""
     embedded_characters: int = 20_000
     """In a request for a vector for each token, whose answer is hundreds of times its size."""
     prompt_characters: int = 20_000

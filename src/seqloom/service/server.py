@@ -6,11 +6,10 @@ import threading
 from collections.abc import Callable
 
 import uvicorn
-from starlette.types import ASGIApp
 
 from seqloom.errors import InputError
 from seqloom.redact.secret import MAKE_ONE
-from seqloom.service.gate import is_loopback
+from seqloom.service.gate import Gate, is_loopback
 from seqloom.service.limits import Limits
 
 
@@ -32,7 +31,14 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(f"{host}:{port}: cannot listen: {cause}. Choose another --port or --host.") from error
 
 
-def run(app: ASGIApp, listener: socket.socket, limits: Limits, on_ready: Callable[[], None]) -> None:
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        assert isinstance(self.config.app, Gate)
+        self.config.app.stop()
+        await super().shutdown(sockets)
+
+
+def run(app: Gate, listener: socket.socket, limits: Limits, on_ready: Callable[[], None]) -> None:
     """Until SIGTERM or Ctrl-C, and then until the requests in flight are answered."""
     # An access log would hold whatever a client put in a URL.
     config = uvicorn.Config(
@@ -42,10 +48,11 @@ def run(app: ASGIApp, listener: socket.socket, limits: Limits, on_ready: Callabl
         lifespan="off",
         ws="none",
         server_header=False,
+        proxy_headers=False,
         timeout_keep_alive=75,  # longer than a proxy's usual minute, or it may send on a connection as it closes
-        timeout_graceful_shutdown=limits.seconds,
+        timeout_graceful_shutdown=limits.seconds + 5,  # by then the gate has answered all, but a client may not read
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     # Uvicorn raises the signal again when it is done, which would make a clean stop look like a failure.
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, server.handle_exit)

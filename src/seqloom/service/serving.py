@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +51,8 @@ def serve(
     own = [served] if finds_kinds or not builtin else []
     redactor = Redactor(policy, model=own, builtin=builtin and not is_built_in, threads=1, **redacting)
     limits = Limits(body_bytes=max_body, texts=max_texts, queue=max_queue)
-    app = make_app(served, redactor, token=token, limits=limits, threads=usable_threads(threads))
-    with server.listen(host, port) as listener:
+    app, batcher = make_app(served, redactor, token=token, limits=limits, threads=usable_threads(threads))
+    with server.listen(host, port) as listener, closing(batcher):
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         taggers = " and ".join(each.folder.name for each in pipeline_of(redactor).taggers)
         greeting = printable(f"Serving {engine.folder.name} at {address} (/redact uses {taggers}). Ctrl-C stops it.")

@@ -15,6 +15,7 @@ from seqloom.data.records.fields import (
     join_texts,
     list_at,
     read_labels,
+    spans_in,
 )
 from seqloom.data.records.spans import SPAN_SHAPE, read_doccano_spans, read_spans
 from seqloom.errors import InputError, excerpt
@@ -121,6 +122,8 @@ def _words(row: Keyed, key: str | None, place: str) -> list[str] | None:
 
 def _with_spans(example: Example, row: Keyed, origin: Origin) -> Example:
     place, chosen = example.place, origin.reading.label_column
+    if isinstance(cell := row.get(key := chosen or "label"), str) and (listed := spans_in(cell)) is not None:
+        row = {**row, key: listed}  # as a table holds them
     names = [key for key, value in row.items() if value is not None]
     flat = [name for name in names if isinstance(row[name], list | tuple) and all(map(_is_single, row[name]))]
     tags_key = find_field(flat, [chosen] if chosen else _TAG_KEYS) if example.words is not None else None
