@@ -73,7 +73,7 @@ def train(
         str | None,
         Option(
             help="bag, ffn, rnn, lstm, gru, birnn, bilstm, bigru, cnn or attention; "
-            "by default cnn to tag English, lstm for lm, and otherwise bilstm.",
+            "by default bilstm to tag Chinese, lstm for lm, and otherwise cnn.",
             rich_help_panel=_SETTINGS,
         ),
     ] = None,

@@ -29,5 +29,5 @@ class Calibration(NamedTuple):
 
 
 def log_odds(probabilities: Doubles) -> Doubles:
-    bounded = np.clip(probabilities, _NEAREST, 1 - _NEAREST)
+    bounded = np.minimum(np.maximum(probabilities, _NEAREST), 1 - _NEAREST)
     return np.log(bounded / (1 - bounded))

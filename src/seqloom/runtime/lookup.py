@@ -13,6 +13,8 @@ from seqloom.text.tables import Floats, Table, pretrained_vectors, word_tables
 from seqloom.text.windows import Indices
 
 CACHED_TOKENS = 2**16
+_FEW_POSITIONS = 64
+_COMPUTED_AT_ONCE = 256  # so that they stay in the processor's cache
 
 
 class Lookup:
@@ -52,16 +54,15 @@ class Lookup:
             if len(self._slots) + len(new) > CACHED_TOKENS:
                 self._slots.clear()
                 new = list(dict.fromkeys(forms))
-            if new:
-                slots = range(len(self._slots), len(self._slots) + len(new))
-                self._cache[slots.start : slots.stop] = self._compute(new)
-                self._slots.update(zip(new, slots, strict=True))
-            return self._cache[list(map(self._slots.__getitem__, forms))]
+            for start in range(0, len(new), _COMPUTED_AT_ONCE):
+                own = new[start : start + _COMPUTED_AT_ONCE]
+                slots = range(len(self._slots), len(self._slots) + len(own))
+                self._cache[slots.start : slots.stop] = self._compute(own)
+                self._slots.update(zip(own, slots, strict=True))
+            return self._cache.take(np.fromiter(map(self._slots.__getitem__, forms), np.intp, len(forms)), axis=0)
 
     def _compute(self, forms: list[str]) -> Floats:
-        vectors = np.zeros((len(forms), self.width), dtype=np.float32)
-        for rows in self._vocabulary.rows(token_keys(forms)).T:
-            vectors += self._features[rows]
+        vectors = self._features[self._vocabulary.rows(token_keys(forms))].sum(axis=1)
         if self._pretrained:
             vectors += _project(self._projection, pretrained_vectors(self._pretrained, forms))
         return vectors
@@ -72,8 +73,14 @@ def gather(parts: list[tuple[Floats, Indices]], features: Table, context: Indice
     vectors, *others = (table.take(at[positions], axis=0) for table, at in parts)
     for each in others:
         vectors += each
+    if positions.size <= _FEW_POSITIONS:  # the row of an absent feature is zeros
+        for own in features[context[:, positions]]:
+            vectors += own
+        return vectors
     for rows in context[:, positions]:
-        if (known := rows != ABSENT).any():
+        if (known := rows != ABSENT).all():
+            vectors += features[rows]
+        elif known.any():
             vectors[known] += features[rows[known]]
     return vectors
 

@@ -7,6 +7,7 @@ and their hash are part of the model format.
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
@@ -36,6 +37,7 @@ FEATURES = (
 _CATEGORIES = {"Lu": "X", "Ll": "x", "Lo": "h", "Nd": "d"}
 _SHAPES = Translation(lambda char: _CATEGORIES.get(unicodedata.category(char), char))
 _LONGEST_SHAPE = 5
+_TOKEN_KINDS = np.arange(1, 7) << 32
 _MANY_KEYS = 1000
 _PLAIN = str.maketrans(
     {"’": "'", "‘": "'", "“": '"', "”": '"'} | dict.fromkeys(map(chr, range(0xD800, 0xE000)), "\ufffd")
@@ -69,14 +71,14 @@ def token_keys(tokens: Sequence[str]) -> Keys:
     """(tokens, 6): each normalised token's word, shape, two prefixes and two suffixes."""
     lower = list(map(str.lower, tokens))
     columns = [
-        keys_of(1, lower),
-        keys_of(2, [token[:_LONGEST_SHAPE].translate(_SHAPES) for token in tokens]),
-        keys_of(3, [token[:2] for token in tokens]),
-        keys_of(4, [token[:3] for token in lower]),
-        keys_of(5, [token[-2:] for token in lower]),
-        keys_of(6, [token[-3:] for token in lower]),
+        lower,
+        [token[:_LONGEST_SHAPE].translate(_SHAPES) for token in tokens],
+        [token[:2] for token in tokens],
+        [token[:3] for token in lower],
+        [token[-2:] for token in lower],
+        [token[-3:] for token in lower],
     ]
-    keys = np.stack(columns, axis=1)
+    keys = keys_of(0, chain.from_iterable(columns)).reshape(len(columns), len(tokens)).T | _TOKEN_KINDS
     keys[np.fromiter(map(len, tokens), np.intp) == 1, 2:] = ABSENT
     return keys
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from seqloom.text.features import ABSENT, Keys, extend_key, key, normalise, word_keys
 from seqloom.text.tokens import Extent, outline, split_outline
-from seqloom.text.windows import Indices, Mask
+from seqloom.text.windows import Indices, Mask, bounds_of
 
 if TYPE_CHECKING:
     from seqloom.text.pieces import Pieces
 
-_NO_SPACE, _SPACE, _LINE_BREAK, _JOINING = (key(7, name) for name in ("none", "space", "line break", "joining"))
+_SPACINGS, _JOINING = np.array([key(7, name) for name in ("none", "space", "line break")]), key(7, "joining")
+_IS_LINE_BREAK = np.array(["\n" <= chr(code) <= "\r" for code in range(128)])
+_NEIGHBOURS = np.array([[-1], [0], [1]])
 _IS_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)])
 _EDGE_OF_TEXT = word_keys([""])[0]
 
@@ -33,46 +35,47 @@ class Occurrences:
         real_spacing: Sequence[bool] = (),
         limit: int = 0,
     ) -> None:
+        # NumPy's methods, since for one sentence the checks in its functions take longer than the work.
         joined = " ".join(texts)
-        outlined = " ".join(map(outline, texts))
-        self.origins: Indices = np.append(0, np.cumsum(_lengths(texts) + 1))
+        outlined = joined if joined.isascii() else " ".join(map(outline, texts))
+        self.origins: Indices = bounds_of(_lengths(texts) + 1)
         """Where each text would begin if a space joined them all."""
         shifted = (origin + cut for origin, own in zip(self.origins.tolist(), cuts, strict=False) for cut in own)
         parts = split_outline(outlined, shifted)
-        edges = np.cumsum(_lengths(parts))
+        edges = _lengths(parts).cumsum()
         starts, ends = edges[:-1:2], edges[1::2]
-
-        counts = np.diff(np.searchsorted(starts, self.origins))
-        self.dropped: Indices = np.maximum(counts - limit, 0) if limit else np.zeros_like(counts)
+        self.bounds: Indices = starts.searchsorted(self.origins)
+        """Text `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`."""
+        counts = self.bounds[1:] - self.bounds[:-1]
+        self.dropped: Indices = np.maximum(counts - limit, 0) if limit else 0 * counts
         """How many tokens each text lost to `limit`."""
-        if self.dropped.any():
-            kept = np.arange(len(starts)) < np.repeat(np.cumsum(counts) - self.dropped, counts)
+        if limit and self.dropped.any():
+            kept = np.arange(len(starts)) < np.repeat(self.bounds[1:] - self.dropped, counts)
             starts, ends, counts = starts[kept], ends[kept], counts - self.dropped
-        if joined.isascii() and not self.dropped.any():
+            self.bounds = bounds_of(counts)
+        if outlined is joined and 2 * len(starts) + 1 == len(parts):
             strings = parts[1::2]
         else:
             strings = list(map(joined.__getitem__, map(slice, starts.tolist(), ends.tolist())))
 
-        self.bounds: Indices = np.append(0, np.cumsum(counts))
-        """Text `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`."""
-        self.owners: Indices = np.repeat(np.arange(len(texts)), counts)
+        self.owners: Indices = np.arange(len(texts)).repeat(counts)
         """The text that each position is in."""
         origin = self.origins[self.owners]
         self.starts: Indices = starts - origin
         self.ends: Indices = ends - origin
 
-        gap_starts = np.maximum(np.append(0, ends[:-1]), origin)
+        gap_starts = origin
+        np.maximum(origin[1:], ends[:-1], out=gap_starts[1:])
         self.spaced: Mask = gap_starts < starts
         """Whether white space stands before each token."""
         codes = np.frombuffer(f"{outlined} ".encode(), dtype=np.uint8)
-        breaks = np.flatnonzero((codes >= ord("\n")) & (codes <= ord("\r")))
-        self.on_new_line: Mask = np.searchsorted(breaks, gap_starts) < np.searchsorted(breaks, starts)
-        self._spacing = np.where(self.on_new_line, _LINE_BREAK, np.where(self.spaced, _SPACE, _NO_SPACE))
+        [breaks] = _IS_LINE_BREAK.take(codes).nonzero()
+        self.on_new_line: Mask = breaks.searchsorted(gap_starts) < breaks.searchsorted(starts)
+        self._spacing = _SPACINGS.take(np.add(self.spaced, self.on_new_line, dtype=np.intp))
         if not all(real_spacing):
             self._spacing[~np.array(real_spacing)[self.owners]] = ABSENT
-
         # The hyphen of "Jean-Luc" is no dash. That much shows in given words too.
-        before, own, after = _IS_ALPHANUMERIC[codes[[starts - 1, starts, starts + 1]]]
+        before, own, after = _IS_ALPHANUMERIC.take(codes.take(starts + _NEIGHBOURS))
         self._joining = before & ~own & after & (ends == starts + 1)
 
         index = dict.fromkeys(strings, 0)
@@ -102,16 +105,16 @@ class Occurrences:
     @cached_property
     def pairs(self) -> tuple[Keys, Keys]:
         """A key for each word with the word before it, and with the word after. Pairs never join two texts."""
-        before, after = np.full((2, len(self)), _EDGE_OF_TEXT)
-        together = self.owners[1:] == self.owners[:-1]
-        np.copyto(before[1:], self.words[:-1], where=together)
-        np.copyto(after[:-1], self.words[1:], where=together)
-        return extend_key(before, self.words), extend_key(self.words, after)
+        # The words in a row, with an edge before and after each text.
+        row, places = _EDGE_OF_TEXT.repeat(len(self) + len(self.bounds)), np.arange(len(self)) + self.owners
+        row[1:][places] = self.words
+        keys = extend_key(row[:-1], row[1:])
+        return keys[places], keys[1:][places]
 
     def context_keys(self) -> Keys:
         """(positions, 4): the features that depend on where a token stands."""
         before, after = self.pairs
-        return np.stack([self._spacing, self._joining * _JOINING, before, ~after], axis=1)
+        return np.array([self._spacing, self._joining * _JOINING, before, ~after]).T
 
 
 def _lengths(strings: Sequence[str]) -> Indices:

@@ -63,11 +63,13 @@ class Pretrained(ABC):
         counts, indices = self.rows(tokens)
         if not len(indices):
             return np.zeros((len(tokens), self.table.width), dtype=np.float32)
-        firsts = np.cumsum(counts) - counts
+        if len(indices) == len(counts) and counts.all():
+            return self.table[indices]
+        firsts = counts.cumsum() - counts
         mean = self.table[indices.take(firsts, mode="clip")]
         mean[counts == 0] = 0
         for nth in range(1, counts.max()):
-            longer = np.flatnonzero(counts > nth)
+            [longer] = (counts > nth).nonzero()
             mean[longer] += self.table[indices[firsts[longer] + nth]]
         mean /= np.maximum(counts, 1).astype(np.float32)[:, None]
         return mean
@@ -128,11 +130,11 @@ class WordTable(Pretrained):
         bounds = tokens.bounds
         left_in_text = bounds[1:][tokens.owners] - np.arange(bounds[-1])
         rows, keys = np.zeros(bounds[-1], dtype=np.intp), tokens.words
-        for length in range(2, LONGEST_PHRASE + 1):
-            keys = extend_key(keys, np.roll(tokens.words, 1 - length))
-            found = self.vocabulary.rows(keys) * (left_in_text >= length)
-            starts = np.flatnonzero(found)
-            for offset in range(length):
+        for length in range(2, min(LONGEST_PHRASE, len(rows)) + 1):
+            keys = extend_key(keys[:-1], tokens.words[length - 1 :])
+            found = self.vocabulary.rows(keys) * (left_in_text[: len(keys)] >= length)
+            [starts] = found.nonzero()
+            for offset in range(length if len(starts) else 0):
                 rows[starts + offset] = found[starts]
         return rows
 

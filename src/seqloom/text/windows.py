@@ -30,10 +30,19 @@ class Batch:
 class Windows:
     """Texts cut into windows. Text `i` holds the positions from `bounds[i]` up to `bounds[i + 1]`."""
 
+    counts: Indices
+    """How many windows each text has. An empty text has none."""
+    lengths: Indices
+
     def __init__(self, bounds: Indices, *, size: int, margin: int) -> None:
-        lengths = np.diff(bounds)
-        self.counts: Indices = np.where(lengths > size, -(-lengths // (size - 2 * margin)), np.minimum(lengths, 1))
-        """How many windows each text has. An empty text has none."""
+        lengths = bounds[1:] - bounds[:-1]
+        self.is_lone = len(lengths) == 1 and 0 < lengths[0] <= size
+        """Whether one window holds all there is. Sorting and padding would then take longer than the network."""
+        if self.is_lone:
+            self.counts, self._first, self.lengths = np.ones(1, np.intp), np.zeros(1, np.intp), lengths
+            self._edges = bounds.repeat(2)[None]
+            return
+        self.counts = np.where(lengths > size, -(-lengths // (size - 2 * margin)), np.minimum(lengths, 1))
         self._first = np.cumsum(self.counts) - self.counts
         text = np.repeat(np.arange(len(lengths)), self.counts)
         start, length, count, nth = (
@@ -46,7 +55,7 @@ class Windows:
         self._edges = np.stack(
             [np.maximum(start, left - margin), left, right, np.minimum(start + length, right + margin)], axis=1
         )
-        self.lengths: Indices = self._edges[:, 3] - self._edges[:, 0]
+        self.lengths = self._edges[:, 3] - self._edges[:, 0]
 
     @classmethod
     def at(cls, edges: Indices, bounds: Indices) -> "Windows":
@@ -55,7 +64,7 @@ class Windows:
         windows = cls.__new__(cls)
         firsts = np.searchsorted(edges[:, 1], bounds)
         windows.counts, windows._first, windows._edges = np.diff(firsts), firsts[:-1], edges  # noqa: SLF001
-        windows.lengths = edges[:, 3] - edges[:, 0]
+        windows.lengths, windows.is_lone = edges[:, 3] - edges[:, 0], False
         return windows
 
     def batch(self, windows: Indices) -> Batch:
@@ -69,6 +78,9 @@ class Windows:
 
     def batches(self, budget: int = BATCH_TOKENS) -> list[Batch]:
         """Every window, among others of like length."""
+        if self.is_lone:
+            positions = np.arange(self._edges[0, 0], self._edges[0, 3])[None]
+            return [Batch(positions, real := positions >= 0, real)]
         return [self.batch(group) for group in group_by_length(self.lengths, budget)]
 
     def of_texts(self, texts: Indices) -> tuple[Indices, Mask]:
@@ -97,10 +109,19 @@ def group_by_length(lengths: Indices, budget: int, order: Indices | None = None,
 
 def join_middles(batches: Sequence[Batch], outputs: Iterable[NDArray[Any]], *, width: int) -> NDArray[np.float32]:
     """From (batch, time, width) for every batch to (positions, width), each from the window that answers for it."""
+    if len(batches) == len(batches[0].mask if batches else ()) == 1 and batches[0].middle.all():
+        return next(iter(outputs))[0]
     joined = np.empty((sum(np.count_nonzero(batch.middle) for batch in batches), width), dtype=np.float32)
     for batch, output in zip(batches, outputs, strict=True):
         joined[batch.positions[batch.middle]] = output[batch.middle]
     return joined
+
+
+def bounds_of(sizes: Indices) -> Indices:
+    """Where runs of these sizes begin when they lie end to end, and where the last ends."""
+    bounds = np.zeros(len(sizes) + 1, dtype=np.intp)
+    sizes.cumsum(out=bounds[1:])
+    return bounds
 
 
 def gather_runs(bounds: Indices, chosen: Indices) -> tuple[Indices, Indices]:

@@ -17,7 +17,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "best": {"tag": {"backbone": "auto"}, "classify": {"backbone": "auto"}},
     "accurate": {
         "tag": _WIDER,
-        "classify": _WIDER,
+        "classify": _WIDER | {"encoder": "bilstm", "adversarial": 0.04, "patience": 5},
         "lm": {"width": 256, "layers": 2, "dropout": 0.15, "learning_rate": 0.005, "weight_decay": 0.1, "epochs": 10},
     },
 }

@@ -61,7 +61,7 @@ class Settings:
     preset: str = _setting("balanced", choices=PRESETS, shapes=True)
     """Changes several defaults at once."""
     encoder: str = _setting("bilstm", choices=ENCODERS, shapes=True)
-    """The network that reads the tokens. A tagger gets `cnn` unless its text is mostly Chinese."""
+    """The network that reads the tokens. It is `cnn`, except for a tagger of mostly Chinese text."""
     options: dict[str, Any] = field(default_factory=dict)
     """The encoder's own settings. Users give them by their own names, beside the others."""
     given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -281,8 +281,7 @@ def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dic
         candidates = ("bilstm", "cnn") if by_character else ("cnn", "bilstm")
         values["encoder"] = max(candidates, key=lambda name: len(given.keys() & ENCODERS[name].options))
     if task == "classify":
-        is_recurrent = given.keys() & {"merge"} or given.get("pooling") == "last"
-        values["encoder"] = "bilstm" if is_recurrent else "cnn"
+        values["encoder"] = "bilstm" if "merge" in given or given.get("pooling") == "last" else "cnn"
     if (preset := PRESETS[chosen("preset", Settings.preset)].get(task)) is None:
         raise InputError("--preset best: it is for taggers and classifiers. For a language model, use accurate.")
     if task != "lm":

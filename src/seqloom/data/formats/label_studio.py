@@ -1,8 +1,8 @@
 """Tasks for Label Studio to import, with the labels as pre-annotations that a person can correct."""
 
+import html
 from collections.abc import Iterator
 from typing import Any
-from xml.sax.saxutils import quoteattr
 
 from seqloom.data.corpus import Corpus, count_labels, is_blank
 from seqloom.data.example import Example
@@ -47,7 +47,7 @@ def labelling_config(corpus: Corpus) -> str | None:
     tagged = corpus.examples[0].spans is not None
     group, item = ("Labels", "Label") if tagged else ("Choices", "Choice")
     choice = "" if tagged else f' choice="{"multiple" if corpus.multi_label else "single"}"'
-    items = "".join(f"<{item} value={quoteattr(label)}/>" for label in labels)
+    items = "".join(f'<{item} value="{html.escape(label)}"/>' for label in labels)
     return (
         f'<View><Text name="text" value="$text"/><{group} name="label" toName="text"{choice}>{items}</{group}></View>'
     )

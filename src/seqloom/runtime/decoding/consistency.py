@@ -21,7 +21,7 @@ def with_votes(examples: Sequence[Example], tokens: Occurrences, scores: Floats,
     """
     if not weight:
         return scores
-    mentions = np.flatnonzero(np.array([form[:1].isupper() for form in tokens.forms], dtype=bool)[tokens.form_at])
+    [mentions] = np.array([form[:1].isupper() for form in tokens.forms], dtype=bool)[tokens.form_at].nonzero()
     if len(set(tokens.words[mentions].tolist())) == len(mentions):
         return scores
     firsts: dict[str, int] = {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqloom.data.example import Example
 from seqloom.evaluation.calibration import Calibration
-from seqloom.runtime.decoding.viterbi import Path, decode, marginals
+from seqloom.runtime.decoding.viterbi import Path, decode, decode_if_clear, marginals
 from seqloom.runtime.results import DECIMALS, ScoredSpan
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
@@ -31,6 +31,7 @@ class SpanFinder:
         self.tagset = tagset
         self._calibration = calibration or Calibration()
         self._moves = np.where(tagset.legal, 0 if transitions is None else transitions, -np.inf).astype(np.float32)
+        self._weights = np.exp(self._moves, dtype=np.float64)
         is_outside, anything = np.arange(tagset.size) == tagset.outside, np.ones(tagset.size, dtype=bool)
         may_follow = np.stack([anything, tagset.opens, ~tagset.opens | is_outside], axis=1)
         may_precede = np.stack([anything, tagset.closes, ~tagset.closes | is_outside], axis=1)
@@ -49,11 +50,12 @@ class SpanFinder:
         begins = tagset.opens[tags]
         begins[1:] |= ~tagset.legal[tags[:-1], tags[1:]]
         begins &= edges[:-1] != JOIN
-        firsts = np.flatnonzero(begins)
-        lasts = np.append(firsts[1:], len(tokens))[: len(firsts)] - 1
+        [firsts] = begins.nonzero()
+        [marked] = (tags[firsts] != tagset.outside).nonzero()
+        if not len(marked):
+            return [[] for _ in examples]
         probabilities = np.multiply.reduceat(np.where(begins, alone, given_previous), firsts)
-        marked = tags[firsts] != tagset.outside
-        firsts, lasts = firsts[marked], lasts[marked]
+        firsts, lasts = firsts[marked], np.concatenate([firsts, [len(tokens)]])[marked + 1] - 1
         spans = [
             ScoredSpan(start, end, tagset.labels[label], examples[owner].text[start:end], probability)
             for owner, start, end, label, probability in zip(
@@ -65,7 +67,7 @@ class SpanFinder:
                 strict=True,
             )
         ]
-        return [spans[low:high] for low, high in pairwise(np.searchsorted(firsts, tokens.bounds).tolist())]
+        return [spans[low:high] for low, high in pairwise(firsts.searchsorted(tokens.bounds).tolist())]
 
     def marginals(self, examples: Sequence[Example], tokens: Occurrences, windows: Windows, scores: Floats) -> Floats:
         """(positions, tags): each tag's probability."""
@@ -75,6 +77,9 @@ class SpanFinder:
         return whole
 
     def best_path(self, windows: Windows, scores: Floats, edges: Indices) -> Path:
+        is_short = windows.is_lone and len(edges) * self.tagset.size**2 <= _STEP_SUMS // 8
+        if is_short and (path := decode_if_clear(scores, self._possible.T[edges], self._weights)):
+            return path
         whole = Path(np.empty(len(edges), dtype=np.intp), np.empty(len(edges)), np.empty(len(edges)))
         for positions, middle, packed in self._packed(windows, scores, edges):
             for everywhere, here in zip(whole, decode(*packed, self._moves), strict=True):
@@ -98,7 +103,7 @@ def known_edges(examples: Sequence[Example], tokens: Occurrences, *, per_word: b
     Given Chinese words do not bind entities. Raw text has no such edges, and a corpus's own give the answers
     away, so scores that used them would promise more than the model does on raw text.
     """
-    edges = np.full(len(tokens) + 1, FREE)
+    edges = np.zeros(len(tokens) + 1, dtype=np.intp) + FREE
     if per_word:
         edges[:-1][tokens.spaced] = BREAK
     if worded := [(index, example) for index, example in enumerate(examples) if example.words is not None]:

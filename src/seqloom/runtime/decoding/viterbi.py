@@ -7,7 +7,7 @@ Many sequences are decoded at once, packed: every sequence's first step, then ev
 longest sequence first. Each step is then one slice of a (tags, tokens) array, and nothing is padding.
 """
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,28 @@ def decode(scores: Floats, possible: Mask, going: Indices, transitions: Floats) 
     tags = _viterbi(scores, steps, transitions)
     previous = np.arange(going[0], len(tags)) - np.repeat(going[:-1], going[1:])
     return Path(tags, *_probabilities(np.exp(scores, dtype=np.float64), steps, transitions, tags, previous))
+
+
+def decode_if_clear(scores: Floats, possible: Mask, moves: Doubles) -> Path | None:
+    """For one short sequence, (tokens, tags), in a fraction of the calls. `moves` is exp(transitions).
+
+    If the path through each token's likeliest tag holds over half the probability, no other can beat it. If not,
+    or if the weights underflow for want of rescaling, this gives None.
+    """
+    weights = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -_DEEPEST), dtype=np.float64) * possible
+    steps = list(moves * weights[1:, None])
+    forward = np.array(list(accumulate(steps, np.ndarray.dot, initial=weights[0])))
+    backward = np.array(
+        list(accumulate(steps[::-1], lambda after, step: step.dot(after), initial=np.ones(len(moves))))[::-1]
+    )
+    if not 1e-150 < (total := forward[-1].sum()) < 1e150:
+        return None
+    through = forward * backward
+    chosen = np.arange(len(through)), (tags := through.argmax(axis=1))
+    alone, leaving = through[chosen] / total, backward[chosen]
+    given_previous = alone.copy()
+    given_previous[1:] = moves[tags[:-1], tags[1:]] * (weights[chosen] * leaving)[1:] / leaving[:-1]
+    return Path(tags, alone, given_previous) if given_previous.prod() > 0.5 + 1e-6 else None
 
 
 def marginals(scores: Floats, possible: Mask, going: Indices, transitions: Floats) -> Doubles:

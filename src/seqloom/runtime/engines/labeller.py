@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from seqloom.data.checks import check_against, check_corpus
@@ -138,6 +137,6 @@ class Labeller(Engine[Answer]):
 
 
 def _with_dropped(results: list[_Any], tokens: Occurrences) -> list[_Any]:
-    for index in np.flatnonzero(tokens.dropped).tolist():
+    for index in tokens.dropped.nonzero()[0].tolist():
         results[index].dropped_tokens = int(tokens.dropped[index])
     return results
