@@ -113,7 +113,7 @@ def select(
     from seqloom.data.correcting import check_correctable, write_for_correction
     from seqloom.jobs import selecting
 
-    engine, (source, *others), path = open_engine(model, threads=threads), files_of(data), out and Path(out)
+    engine, (source, *others), path = open_engine(model, threads=threads), files_of(data), Path(out) if out else None
     if not isinstance(engine, Labeller):
         raise InputError(f"{engine.folder.name}: a language model needs no labels. Name a tagger or a classifier.")
     if count < 1 or others:

@@ -28,6 +28,6 @@ class Calibration(NamedTuple):
         return weights / weights.sum(axis=1, keepdims=True)
 
 
-def log_odds(probabilities: Doubles) -> Doubles:
+def log_odds(probabilities: NDArray[Any]) -> Doubles:
     bounded = np.minimum(np.maximum(probabilities, _NEAREST), 1 - _NEAREST)
     return np.log(bounded / (1 - bounded))

@@ -28,14 +28,14 @@ def page_of(evaluation: Evaluation, model: str) -> str:
                 sections.append(Section(f"{kind.capitalize()} ({len(own):,})", [Text(about), *_grouped(own)]))
     else:
         sections.append(Section("The commonest confusions", list(_grouped(mistakes)) or [Text("It made no mistake.")]))
-    answering = [*printing.coverage_table(evaluation), *printing.min_score_lines(evaluation)]
+    answering: list[Block] = [*printing.coverage_table(evaluation), *printing.min_score_lines(evaluation)]
     sections.append(Section("Answering only when sure", [*answering, *printing.calibration_line(evaluation)]))
     sections.append(Section("By label", list(printing.label_table(evaluation))))
     about = (
         f"{evaluation.rule} It made {counted(len(mistakes), 'mistake')}. Each list has the surest first, and a sure "
         "mistake is often a wrong label. This page quotes the texts, so mind whom you send it to."
     )
-    opening = [*printing.interval_line(evaluation), Text(about, aside=True)]
+    opening: list[Block] = [*printing.interval_line(evaluation), Text(about, aside=True)]
     opening += [Text(f"Warning: {warning}") for warning in evaluation.warnings]
     return report_page(f"Where {model} fails", f"It scores {printing.headline(evaluation)}.", opening, sections)
 

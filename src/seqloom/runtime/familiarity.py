@@ -1,7 +1,10 @@
 """How like its training data a classifier finds a text. A softmax must choose, however strange the text is, so the
 logits of a strange one are shrunk, which lowers its score and never changes its label."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from seqloom.text.features import ABSENT, Vocabulary
 from seqloom.text.occurrences import Occurrences
@@ -19,7 +22,7 @@ def known_share(tokens: Occurrences, vocabulary: Vocabulary) -> Floats:
     return ((known + _ASSUMED_KNOWN) / (2 * np.diff(tokens.bounds) + _ASSUMED_KNOWN)).astype(np.float32)
 
 
-def nearness(vectors: Floats, centres: Floats, logits: Floats) -> Floats:
+def nearness(vectors: NDArray[Any], centres: Floats, logits: Floats) -> Floats:
     """Of each text's vector to the centre of the class that it is given."""
     return 1 / (np.square(vectors - centres[logits.argmax(axis=1)]).sum(axis=1) + 1e-9)
 

@@ -1,6 +1,7 @@
 """The work behind the routes that take texts. It can be pickled, for a worker process."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from seqloom.api.redacting import Redactor
@@ -19,7 +20,8 @@ class Job(NamedTuple):
     pooled: bool = False
 
 
-class Answering(NamedTuple):
+@dataclass
+class Answering:
     engine: Engine[Any]
     redactor: Redactor
 

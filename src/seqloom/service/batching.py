@@ -33,7 +33,7 @@ class Batcher:
 
     def __init__(self, work: Work, threads: int, on_batch: Callable[[int], None]) -> None:
         self._workers = [[Worker(work, niceness) for _ in range(threads)] for niceness in (10, 19)]
-        self._queues = [_Queue(own, on_batch) for own in ([work] * threads, *self._workers)]
+        self._queues = [_Queue([work] * threads, on_batch), *(_Queue(own, on_batch) for own in self._workers)]
 
     async def answer(self, job: Job, texts: list[str]) -> list[str]:
         if not texts:
@@ -69,8 +69,9 @@ class _Queue:
             self._on_batch(len(texts))
             running = asyncio.get_running_loop().run_in_executor(self.pool, worker, batch[0].job, texts)
             running.add_done_callback(partial(self._finish, batch, worker))
-            for request in batch if isinstance(worker, Worker) else ():
-                request.answer.add_done_callback(partial(_stop_if_abandoned, batch, worker, running))
+            # Such a request is alone in its batch. A medium one ends sooner than a new process could start.
+            if isinstance(worker, Worker) and batch[0].characters > MEDIUM:
+                batch[0].answer.add_done_callback(partial(_stop_if_abandoned, worker, running))
 
     def _take(self) -> list[_Request]:
         """The oldest request whose client is still there, and those like it that fit."""
@@ -99,7 +100,6 @@ class _Queue:
             start += len(texts)
 
 
-def _stop_if_abandoned(batch: list[_Request], worker: Worker, running: asyncio.Future[Any], _: object) -> None:
-    """A medium batch ends sooner than a new process could start."""
-    if not running.done() and batch[0].characters > MEDIUM and all(each.answer.cancelled() for each in batch):
+def _stop_if_abandoned(worker: Worker, running: asyncio.Future[Any], answer: asyncio.Future[Any]) -> None:
+    if answer.cancelled() and not running.done():
         worker.stop()

@@ -53,7 +53,7 @@ def main(niceness: int) -> None:
         os.nice(niceness)
     work: Work | None = None
     with suppress(EOFError, BrokenPipeError):  # the service has gone
-        while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             try:
                 question = pickle.load(sys.stdin.buffer)
                 work, answer = (question, None) if work is None else (work, work(*question))

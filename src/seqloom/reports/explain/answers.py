@@ -66,9 +66,9 @@ def _classes(subject: Subject) -> tuple[str, Part]:
             aside=True,
         )
     )
-    most, at = bearing[chosen[0]].max(dim=0)
+    most, strongest = bearing[chosen[0]].max(dim=0)
     summary = f"The model gives “{chosen[0]}” a probability of {top[chosen[0]]:.1%}. " + (
-        f"The token that does most for it is “{subject.tokens[at]}”."
+        f"The token that does most for it is “{subject.tokens[strongest]}”."
         if most >= _LEAST_BEARING
         else "No one token does much for it: deleting any leaves it about as likely."
     )

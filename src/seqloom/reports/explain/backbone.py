@@ -1,5 +1,7 @@
 """Inside a backbone: where each layer's tokens look, and how much each layer of a frozen one counts."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -20,10 +22,11 @@ def attention(subject: Subject) -> Part:
     assert pieces is not None
     rows, weights = pieces.rows(np.arange(len(names))[None]), list[Tensor]()
     time = rows.ids.shape[1]
+    layers: Any = backbone.layers
     hooks = [
         layer.share.register_forward_hook(lambda _, __, own: weights.append(own[0].mean(dim=0)[:time, :time]))
-        for layer in backbone.layers
-    ]  # type: ignore[union-attr]
+        for layer in layers
+    ]
     backbone(*map(torch.tensor, (model.folder.table("backbone.table")[rows.ids], rows.marks, rows.mask)))
     for hook in hooks:
         hook.remove()

@@ -10,7 +10,7 @@ from seqloom.nn import Bag, Convolutional, Encoder, FeedForward, MaxPooling, Mea
 from seqloom.training.graphs.builder import Builder
 from seqloom.training.networks import ClassifierNetwork, Network, TaggerNetwork
 
-_ROWS = ["batch", "time"]
+_ROWS: list[int | str] = ["batch", "time"]
 
 
 def can_write(network: Network) -> bool:
@@ -29,8 +29,8 @@ def written_graphs(network: Network, *, int8: bool) -> dict[str, bytes]:
     layers = [
         graph.node("Identity", each, output=f"layer_{at}") for at, each in enumerate(graph.layers(network.encoder), 1)
     ]
-    inputs = {"vectors": [*_ROWS, network.width], "mask": _ROWS}
-    outputs = {name: [*_ROWS, width] for name in layers}
+    inputs: dict[str, list[int | str]] = {"vectors": [*_ROWS, network.width], "mask": _ROWS}
+    outputs: dict[str, list[int | str]] = {name: [*_ROWS, width] for name in layers}
     if isinstance(network, TaggerNetwork):
         graph.linear(layers[-1], network.head.linear, "tag_scores")
         return {

@@ -393,7 +393,9 @@ class LabelledTask(Task[TaskNetwork]):
         is_learned = self._has_learned_dev or self.held_out is not self.dev.examples
         predictions = self.held_out_predictions if is_learned else self._saved_predictions
         dev = assess(self.held_out, predictions, self.kind) if is_learned else saved
-        closing = super().closing(dev, model, threads) | ({"learned_dev": True} if is_learned else {})
+        closing = super().closing(dev, model, threads)
+        if is_learned:
+            closing["learned_dev"] = True
         low, high = (dev.intervals or {})[self.metric]
         if high - low > _WIDE_INTERVAL and is_learned:
             closing["warnings"].append(

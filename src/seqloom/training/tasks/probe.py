@@ -124,7 +124,9 @@ class Probe(Classification):
 
     def _fit(self, mix: Tensor, rows: Indices) -> _Fit:
         rows = np.append(rows, np.arange(self.own_count, len(self.train.examples)))
-        tokens = read_tokens([self.train.examples[at] for at in rows], per_word=False, limit=self.settings.truncate)
+        tokens = read_tokens(
+            [self.train.examples[at] for at in rows.tolist()], per_word=False, limit=self.settings.truncate
+        )
         vectors, ngrams, head = mix.softmax(dim=0) @ self._means[rows], self._learn_ngrams(tokens), self._network.head
         is_new = self.parent is None or self.has_old_data
         weight, bias = (0 * head.weight.data.T, self._start) if is_new else (head.weight.data.T, head.bias.data)

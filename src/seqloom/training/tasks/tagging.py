@@ -11,7 +11,7 @@ from torch.nn import functional
 from seqloom.data.corpus import Corpus, count_labels, labels_of
 from seqloom.errors import InputError
 from seqloom.evaluation.diagnosis import Prediction
-from seqloom.evaluation.metrics import Evaluation, score_spans
+from seqloom.evaluation.metrics import Evaluation, score_answers
 from seqloom.nn import CRFHead
 from seqloom.runtime.decoding.consistency import with_votes
 from seqloom.runtime.decoding.spans import SpanFinder
@@ -131,7 +131,7 @@ class Tagging(LabelledTask[TaggerNetwork]):
         return self._f1(self._decoded(network, self.dev, self._all_scores(network, self.dev), Settled()))
 
     def _f1(self, predictions: list[Prediction]) -> Evaluation:
-        return score_spans(self.dev.examples, (each.answers for each in predictions), per_word=self.per_word)
+        return score_answers(self.dev.examples, (each.answers for each in predictions), self.kind)
 
     def _all_scores(self, network: TaggerNetwork, inputs: Inputs) -> Floats:
         batches = inputs.windows.batches()

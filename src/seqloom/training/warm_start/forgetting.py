@@ -8,7 +8,7 @@ from seqloom.data.corpus import labels_of
 from seqloom.data.example import Example
 from seqloom.errors import counted
 from seqloom.evaluation.diagnosis import Prediction
-from seqloom.evaluation.metrics import MAIN_METRICS, Evaluation, label_of, score_answers
+from seqloom.evaluation.metrics import MAIN_METRICS, Evaluation, LabelScore, label_of, score_answers
 from seqloom.runtime.engines.labeller import Labeller
 from seqloom.training.warm_start.parent import Parent
 
@@ -32,7 +32,7 @@ def beside_parent(
     kind, old = old_model.kind, frozenset(parent.labels)
     before = [each.renamed(parent.names) for each in old_model.predictions(dev)]
     scores = score_answers(dev, (each.answers for each in before), kind)
-    scores = replace(scores, labels={name: each for name, each in scores.labels.items() if name in old})
+    scores = replace(scores, labels={name: scores.labels.get(name, LabelScore(0, 0, 0, 0)) for name in parent.labels})
     is_learned, warnings = parent.has_learned(dev), []
     if retired := [label for label, name in parent.names.items() if not name]:
         warnings.append(f"--relabel retired {_listed(retired)}, which the model no longer gives.")

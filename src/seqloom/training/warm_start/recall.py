@@ -8,8 +8,10 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqloom.data.corpus import Corpus, count_labels
 from seqloom.data.example import Example, read_tokens
@@ -87,7 +89,7 @@ def _known_pairs(
 ) -> tuple[list[str], Indices, Doubles]:
     """Words, of which the first is the edge of a text; (2, pairs) of them, in order; and about how common each is."""
 
-    def commonness(keys: Keys) -> Doubles:
+    def commonness(keys: Keys) -> NDArray[Any]:
         rows = model.known.rows(keys)
         return (rows > 0) * (np.exp(-model.ngrams.rarity[rows], dtype=np.float64) if model.ngrams else 1.0)
 
@@ -99,7 +101,7 @@ def _known_pairs(
     keys = word_keys(words)
     counts = np.stack([commonness(extend_key(np.full_like(keys, key), keys)) for key in keys.tolist()])
     if not counts[0].any():  # it knows no word order
-        counts = 1.0 * (random.random(counts.shape) < 4 / len(words))
+        counts[:] = random.random(counts.shape) < 4 / len(words)
         counts[0, 1:], counts[1:, 0] = 1, 0.3
     if not counts[:, 0].any():  # it kept no pairs that end a text
         counts[1:, 0] = 0.1 * counts[1:].sum(axis=1)
@@ -110,7 +112,7 @@ def _known_pairs(
 
 def _walks(pairs: Indices, weights: Doubles, count: int, random: np.random.Generator) -> list[list[int]]:
     """From the edge of a text to the edge again, each step by the weights of the pairs that could follow."""
-    totals, at, steps = np.append(0, np.cumsum(weights + 1e-12)), np.zeros(count, dtype=np.intp), []
+    totals, at, steps = np.append(0, np.cumsum(weights + 1e-12)), np.zeros(count, dtype=np.intp), list[Indices]()
     is_going = np.full(count, bool(len(weights)))
     while is_going.any() and len(steps) < _LONGEST:
         low, high = (totals[pairs[0].searchsorted(at, side)] for side in ("left", "right"))
