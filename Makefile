@@ -6,7 +6,7 @@ export ORT_DISABLE_TELEMETRY := 1
 # The tests start many processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint reference benchmark builtin
+.PHONY: demo test test-slow lint reference benchmark builtin
 
 demo: .venv/has-train
 	$(BIN)/seqloom predict builtin:ner --text "I have flight to New York at 5pm."
@@ -19,6 +19,9 @@ demo: .venv/has-train
 
 test: .venv/has-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-slow: .venv/has-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m slow
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -11,9 +11,9 @@ from safetensors.numpy import save_file
 from tokenizers import BertWordPieceTokenizer
 
 TINY = {"vectors": "none", "width": 24, "window": 24, "epochs": 3, "batch_tokens": 150, "learning_rate": 0.02}
-TINY |= {"threads": 1, "quiet": True}
+TINY |= {"adversarial": 0, "threads": 1, "quiet": True}
 QUICK = TINY | {"encoder": "bag"}
-"""For tests in which the encoder plays no part. This one exports soonest."""
+"""For tests in which the encoder plays no part. This one trains soonest."""
 
 GLOO_ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
 

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # .ci/run and .ci/wheel do these.
 SETTING_UP = re.compile(r"make |(\S*python -m )?(pip|venv) ")
+SLOW = re.compile(r"--ray|torchrun|--init builtin:ner|--model ours")
 TINY = 'vectors = "none"\nencoder = "bag"\nwidth = 16\nepochs = 1\nbatch_tokens = 100\nlearning_rate = 0.02\n'
 # These train nothing and read only what ships, so they print just what the page shows.
 EXACT = re.compile(
@@ -41,6 +42,16 @@ def steps_in(page):
         else:
             steps += [(kind, *each.split("\n", 1)) for each in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
     return [step for step in steps if not SETTING_UP.match(step[1])]
+
+
+def runs():
+    """A page with slow commands is run with them and without."""
+    for page in PAGES:
+        steps = steps_in(page)
+        if quick := [step for step in steps if not SLOW.search(step[1])]:
+            yield pytest.param(page, quick, id=page.name)
+        if quick != steps:
+            yield pytest.param(page, steps, id=f"all of {page.name}", marks=pytest.mark.slow)
 
 
 def words_of(output):
@@ -95,6 +106,8 @@ def shrunk(words):
     if words[0] == "train":
         words = [*words, "--epochs=1", "--overwrite"] + ["--config=tiny.toml"] * ("--init" not in words)
         return words + ["--encoder=rnn"] * (words[1] == "lm" and "--encoder" not in words)
+    if "--folds" in words:
+        return [*words, "--folds=2", "--config=tiny.toml", *["--overwrite"] * ("--out" in words)]
     if words[0] == "compare":
         return [*words, "--encoders=bag", "--set=vectors=none", "--set=epochs=1"]
     if words[0] == "tour":  # which has its own tests
@@ -103,11 +116,11 @@ def shrunk(words):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("page", [page for page in PAGES if steps_in(page)], ids=lambda page: page.name)
-def test_the_blocks_run(page, workplace, command, run, monkeypatch, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
+@pytest.mark.parametrize(("page", "steps"), list(runs()))
+def test_the_blocks_run(page, steps, workplace, command, run, monkeypatch, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
     monkeypatch.setattr("seqloom.training.tasks.labelled.best_for", lambda *_, **__: {"backbone": str(hub_encoder)})
     stand_ins = {"dslim/bert-base-NER": hub_tagger, "FacebookAI/roberta-base": hub_encoder, "auto": vectors_folder}
-    steps, names = steps_in(page), {}
+    names = {}
     for (kind, line, shown), (_, following, _) in zip(steps, [*steps[1:], ("", "", "")], strict=True):
         if kind == "python":
             exec(compile(line, page, "exec"), names)

@@ -25,6 +25,7 @@ def report_on(folder, task, file, dev=None, **reading):
         ("gum-open/train.conllu.gz", 3707, 17, "per-word", {}),
     ],
 )
+@pytest.mark.slow
 def test_tagging_corpora(corpora, file, examples, types, scheme, oddities):
     report = report_on(corpora, "tag", file)
     assert (report["examples"], len(report["labels"]), report["files"][0]["scheme"]) == (examples, types, scheme)
@@ -42,17 +43,20 @@ def test_tagging_corpora(corpora, file, examples, types, scheme, oddities):
         ("tnews/dev.json", 10000, 15, {}),
     ],
 )
+@pytest.mark.slow
 def test_classification_corpora(corpora, file, examples, labels, oddities):
     report = report_on(corpora, "classify", file)
     assert (report["examples"], len(report["labels"])) == (examples, labels)
     assert oddities.items() <= report["found"].items()
 
 
+@pytest.mark.slow
 def test_texts_that_are_in_train_too(corpora):
     assert report_on(corpora / "crossner", "tag", "train.txt", "test.txt")["found"]["shared_text"] == 8
     assert report_on(corpora / "tnews", "classify", "train.json.gz", "dev.json")["found"]["shared_text"] == 1099
 
 
+@pytest.mark.slow
 def test_stray_types_can_be_dropped(corpora):
     report = report_on(corpora / "uner-en-ewt", "tag", "train.iob2", "dev.iob2", relabel={"OTH": "O", "O": ""})
     assert report["labels"] == {"PER": 2873, "LOC": 2698, "ORG": 1434}

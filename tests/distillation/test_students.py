@@ -75,6 +75,7 @@ def test_a_ready_teacher_needs_no_labels(hub_classifier):
     assert model.evaluate(samples.class_rows(100, seed=9)).accuracy > 0.95
 
 
+@pytest.mark.slow
 def test_the_budget_goes_to_doubtful_texts_and_a_stopped_run_pays_once(hub_tagger, asked, tmp_path, monkeypatch):
     labelled, dev = without(samples.entity_rows(300), "Oslo", "Ada"), samples.entity_rows(8, seed=2)
     pool = texts_of(samples.entity_rows(1500, seed=1, length=3) + dev)

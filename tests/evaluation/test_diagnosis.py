@@ -58,7 +58,7 @@ def test_each_kind_of_mistake_in_spans():
     ]
     pairs = {("P", "P"), ("L", "P"), ("L", None), (None, "L"), (None, "P"), ("P", None)}
     assert {(each["expected"], each["predicted"]) for each in evaluation.confusion} == pairs
-    assert evaluation.intervals == {name: [0.25, 0.25] for name in ("f1", "precision", "recall")}
+    assert evaluation.intervals == dict.fromkeys(("f1", "precision", "recall"), pytest.approx([0.046, 0.699], abs=1e-3))
 
 
 def test_a_label_that_was_not_asked_about_is_not_judged():

@@ -8,6 +8,8 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 
+import pytest
+
 from tests import samples
 from tests.records.test_fhir import PATIENT, RESULT
 
@@ -43,6 +45,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_pseudonyms_though_a_worker_is_killed(command, commands, models):
     for number, name in enumerate(["in/a.parquet", "in/b.jsonl", "in/c.csv"]):
         samples.write_notes(name, 1100, first=1100 * number)

@@ -77,6 +77,7 @@ def test_records_get_the_same_ids_in_a_job_that_was_stopped(command, commands, c
     assert (chunks.computed, Path("b.hl7").read_bytes()) == (4, Path("whole.hl7").read_bytes())
 
 
+@pytest.mark.slow
 def test_three_kills_lose_no_row_no_reject_and_no_original(run, command, commands):
     samples.write_notes("in/a.jsonl", 1500)
     samples.write_notes("in/b.csv", 2500, first=1500)

@@ -124,6 +124,7 @@ def test_saved_weights_rebuild_it(build):
     assert torch.equal(other(*batch), encoder(*batch))
 
 
+@pytest.mark.slow
 def test_onnx_matches_torch_at_other_lengths_and_batch_sizes(build, tmp_path):
     encoder = build()
     example = dict(zip(("inputs", "mask"), padded([EXAMPLE_SHAPE[1]] * EXAMPLE_SHAPE[0]), strict=True))

@@ -14,6 +14,7 @@ from seqloom.data.loading import load_corpus
 from seqloom.io.reading import Reading
 from seqloom.runtime.folder import BUILT_IN
 from seqloom.runtime.model import engine_of
+from seqloom.training.warm_start.parent import Parent
 from seqloom.training.warm_start.replay import Replay
 from tests.cli.test_commands import CORE_ONLY
 
@@ -54,6 +55,7 @@ def test_it_redacts_three_scripts_on_the_core_install_with_no_network(run):
     assert (done.stdout.splitlines(), done.stderr) == (list(texts.values()), "")
 
 
+@pytest.mark.slow
 def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script_and_case(monkeypatch):
     monkeypatch.setattr("seqloom.training.tasks.labelled._LEAST_TAUGHT_BATCHES", 150)
     rows = [
@@ -66,7 +68,7 @@ def test_adapting_it_to_one_new_type_keeps_the_others_in_every_script_and_case(m
     for change in (str.upper, str.lower):
         text = change("Ingrid Baptiste was moved to Tulsa.")
         assert spans(model, text) == [(change("Ingrid Baptiste"), "PERSON"), (change("Tulsa"), "GPE")]
-    heir = Replay(engine_of(model).folder, load_corpus(rows, Reading(), "tag"), threads=1)
+    heir = Replay(Parent(engine_of(model).folder, "tag"), load_corpus(rows, Reading(), "tag"), threads=1)
     assert heir.built_in == "ner"
 
 
@@ -83,7 +85,7 @@ def test_notes_that_mark_names_keep_true_places_and_drop_false_ones(model, monke
 
     monkeypatch.setattr(Replay, "_found", found)
     corpus = load_corpus(rows, Reading(), "tag")
-    read, partly_read = Replay(engine_of(model).folder, corpus, threads=1).completed(corpus).examples
+    read, partly_read = Replay(Parent(engine_of(model).folder, "tag"), corpus, threads=1).completed(corpus).examples
     assert [read.text[start:end] for start, end, _ in read.spans] == ["Ada", "Tulsa"]
     assert read.annotated == {"PERSON", "GPE", "FACILITY", "ORG", "ADDRESS"}
     assert partly_read.annotated == {"PERSON"}

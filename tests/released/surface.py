@@ -70,7 +70,7 @@ def commands():
 def routes():
     found = {}
     for task in ("tag", "lm"):
-        app = make_app(
+        app, _ = make_app(
             seqloom.load(STORED / task), seqloom.Redactor(builtin=False), token=b"t", limits=Limits(), threads=1
         )
         while not hasattr(app, "openapi"):
@@ -88,9 +88,11 @@ def routes():
 
 
 def settings():
-    """Their defaults may improve."""
+    """Their defaults may improve. One that only some encoders have still works with no word about the encoder."""
+    given = {"classify": {"merge": "concat"}}
     return {
-        task: {name: {} for name in Settings.for_task(task, {}).to_dict(task)} for task in ("tag", "classify", "lm")
+        task: {name: {} for name in Settings.for_task(task, given.get(task, {})).to_dict(task)}
+        for task in ("tag", "classify", "lm")
     }
 
 

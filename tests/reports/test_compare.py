@@ -105,7 +105,7 @@ def test_the_command_its_page_and_the_command_that_it_prints(command, view, tmp_
     assert chosen["score"] == approx(seqloom.load("r/best").info()["training"]["dev"]["accuracy"])
 
     assert command(*shlex.split(results["command"])[1:])[0] == 0
-    assert Path("model/weights.safetensors").read_bytes() == Path("r/best/weights.safetensors").read_bytes()
+    assert seqloom.load("model").history == seqloom.load("r/best").history
     with view(tmp_path / "r" / "report.html") as page:
         assert page.inner_text(".lead").startswith("Use ")
         assert HOSTILE in [text.replace("\u200b", "") for text in page.locator(".ytick").all_text_contents()]

@@ -8,14 +8,14 @@ from pytest import approx
 import seqloom
 
 
-@pytest.fixture(scope="module")
-def report():
-    return seqloom.tour()
+class Lessons(dict):
+    def __missing__(self, number):
+        return self.setdefault(number, seqloom.tour([number]).to_dict()[str(number)])
 
 
 @pytest.fixture(scope="module")
-def found(report):
-    return {int(number): values for number, values in report.to_dict().items()}
+def found():
+    return Lessons()
 
 
 def test_cells_shapes_and_convolutions(found):
@@ -42,6 +42,7 @@ def test_attention_weights(found, mask, sees):
         assert found[5][mask][i] == approx([weight / sum(weights) for weight in weights], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_who_can_learn_which_pattern(found):
     assert [each["parameters"] for each in found[6]["pair"].values()] == [386, 242, 10]
     assert len(found[6]["pair"]["Elman"]["losses"]) == 100
@@ -55,6 +56,7 @@ def test_who_can_learn_which_pattern(found):
     }
 
 
+@pytest.mark.slow
 def test_memory_and_gradients(found):
     recall, decay, explosion = (found[7][name] for name in ("recall", "decay", "explosion"))
     assert min(own[0] for own in recall.values()) > 0.9
@@ -97,7 +99,9 @@ def test_the_command(command):
     assert [command("tour", *words)[0] for words in ([10], ["--epochs", 0], ["--device", "tpu"])] == [2, 2, 2]
 
 
-def test_the_page(report, view, tmp_path):
+@pytest.mark.slow
+def test_the_page(view, tmp_path):
+    report = seqloom.tour()
     report.save(tmp_path / "tour.html")
     with view(tmp_path / "tour.html") as page:
         assert page.locator("h2").count() == 9

@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
@@ -133,3 +134,18 @@ def test_data_of_another_kind_is_refused(tagger, classifier):
         classifier.evaluate([{"text": "a", "labels": ["food", "sport"]}])
     with pytest.raises(seqloom.InputError, match="text 2: found float"):
         tagger.predict(["a", np.nan])
+
+
+def test_a_lone_text_gets_what_it_would_in_a_batch(tagger, softmax_tagger, word_tagger):
+    """Strange texts leave no one path over half the probability, and then it is decoded as a batch is."""
+    chance = random.Random(0)
+    texts = [
+        " ".join(chance.choices(["Omar", "York", "台", "the", "zq", "Li", "-"], k=1 + at % 20)) for at in range(100)
+    ]
+    for model in (tagger, softmax_tagger, word_tagger):
+        for text, together in zip(texts, model.predict(texts), strict=True):
+            alone = model.predict(text).spans
+            assert [(each.start, each.end, each.label) for each in alone] == [
+                (each.start, each.end, each.label) for each in together.spans
+            ]
+            assert [each.score for each in alone] == pytest.approx([each.score for each in together.spans], abs=2e-5)

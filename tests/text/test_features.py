@@ -67,3 +67,11 @@ def test_a_mark_joins_only_between_letters_or_digits_whether_or_not_spacing_is_r
     tokens = Occurrences(["Jean-Luc - 3.5, U.S. it's 台-北 -", "a"], real_spacing=[False, True])
     joining = np.flatnonzero(tokens.context_keys()[:, 1])
     assert tokens.starts[joining].tolist() == [4, 12, 17]
+
+
+def test_the_hash_table_finds_what_a_dictionary_does():
+    chance = np.random.default_rng(0)
+    keys = np.unique(chance.integers(-(2**63), 2**63, 5000))
+    asked = np.concatenate([keys, keys + 1, [0]])
+    rows = {key: row for row, key in enumerate(keys.tolist(), 1)}
+    assert Vocabulary(keys).rows(asked).tolist() == [rows.get(key, 0) for key in asked.tolist()]

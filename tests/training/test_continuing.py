@@ -5,7 +5,6 @@ import pytest
 
 import seqloom
 from seqloom import InputError
-from seqloom.runtime.model import engine_of
 from seqloom.training.optimiser import Optimiser
 from tests import samples
 
@@ -31,14 +30,10 @@ def test_a_taggers_old_labels_keep_their_weights(tagger, no_learning):
     assert new.transitions[kept][:, kept].equal(old.transitions)
 
 
-def test_a_classifiers_old_labels_keep_their_odds(classifier, no_learning):
+def test_a_classifiers_old_labels_keep_their_weights(classifier, no_learning):
     model = seqloom.train("classify", WITH_ART, dev=WITH_ART, init=classifier, **BRIEF | {"epochs": 1})
-
-    def uncalibrated_odds(each):
-        scores = each.predict("the").scores
-        return (scores["food"] / scores["sport"]) ** (1 / engine_of(each).calibration.slope)
-
-    assert uncalibrated_odds(model) == pytest.approx(uncalibrated_odds(classifier), rel=0.02)
+    assert model.labels == [*classifier.labels, "art"]
+    assert model.to_torch().head.weight[:3].equal(classifier.to_torch().head.weight)
 
 
 def test_a_label_is_added_and_the_summary_shows_before_and_after(command, tagger, models, tmp_path):

@@ -43,6 +43,7 @@ def test_each_learns_to_tag(encoder):
     assert model.evaluate(samples.entity_rows(10, seed=1, length=40)).f1 > 0.95
 
 
+@pytest.mark.slow
 def test_a_shortening_convolution_classifies_long_texts_but_has_no_token_vectors():
     settings = TINY | {"layers": 2, "kernels": "2,3", "stride": 2, "padding": "valid", "pool": "max", "ngrams": False}
     model = seqloom.train("classify", samples.class_rows(200), encoder="cnn", **settings | {"learning_rate": 0.01})

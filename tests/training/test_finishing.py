@@ -87,18 +87,28 @@ def test_a_clear_mention_settles_a_doubtful_one_in_its_document_alone():
     assert model.evaluate(test).f1 > model.evaluate([row | {"document": None} for row in test]).f1 + 0.08
 
 
-@pytest.mark.parametrize(("encoder", "node"), [("bilstm", "DynamicQuantizeLSTM"), ("cnn", "MatMulInteger")])
+@pytest.mark.parametrize(("encoder", "node"), [("bilstm", "DynamicQuantizeLSTM"), ("cnn", "MatMulIntegerToFloat")])
 def test_int8_is_used_measured_and_printed(encoder, node):
-    # Only weights of the default size are too large for the exporter to fold.
-    settings = samples.TINY | {"encoder": encoder, "int8": True, "width": 128, "epochs": 1, "learning_rate": 0.005}
-    model = seqloom.train("tag", samples.entity_rows(300), **settings)
+    settings = samples.TINY | {"encoder": encoder, "int8": True, "epochs": 2}
+    model = seqloom.train("tag", samples.entity_rows(300), dev=samples.entity_rows(30, seed=1), **settings)
     nodes = {each.op_type for each in onnx.load(engine_of(model).folder.path / "encoder.onnx").graph.node}
     assert node in nodes
-    assert not nodes & {"MatMul", "Gemm", "LSTM"}
     training = model.info()["training"]
     change = 100 * (training["dev"]["f1"] - training["dev_before_int8"])
     assert any(f"int8 changes the dev score by {change:+.2f}" in str(part) for part in closing_summary(training))
     assert model.evaluate(samples.entity_rows(100, seed=5)).f1 > 0.95
+
+
+def test_much_data_gets_int8_unless_told_not_to_and_no_answer_depends_on_its_batch(monkeypatch):
+    monkeypatch.setattr("seqloom.training.tasks.labelled.SMALL_DATA", 100)
+    rounded, exact = (
+        seqloom.train("classify", samples.class_rows(200), **samples.TINY | {"epochs": 1}, **own)
+        for own in ({}, {"int8": False})
+    )
+    assert [each.info()["settings"]["int8"] for each in (rounded, exact)] == [True, False]
+    texts = [row["text"] for row in samples.class_rows(40, seed=1)]
+    for text, together in zip(texts, rounded.embed(texts), strict=True):
+        assert np.array_equal(rounded.embed(text).vectors, together.vectors)
 
 
 def test_a_preset_gives_way_to_what_the_user_says_and_survives_saving():

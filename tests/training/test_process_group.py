@@ -81,6 +81,7 @@ def launched(tmp_path_factory, vectors_folder):
     return folder, done, [json.loads((folder / f"{rank}.json").read_text()) for rank in range(2)]
 
 
+@pytest.mark.slow
 def test_one_model_is_written_and_every_process_gets_it(launched):
     folder, done, reports = launched
     assert {path.name for path in folder.iterdir() if path.is_dir()} == {"tagger", "lm", "classifier"}
@@ -90,17 +91,20 @@ def test_one_model_is_written_and_every_process_gets_it(launched):
     assert "FutureWarning" not in done.stderr
 
 
+@pytest.mark.slow
 def test_every_process_gets_the_mean_gradient(launched):
     both = [first + second for first, second in LOOKUPS]
     means = [[[0, *(rows.count(row) / 2 for row in range(1, 5))], len(rows) / 2] for rows in both]
     assert [report["gradients"] for report in launched[2]] == [means, means]
 
 
+@pytest.mark.slow
 def test_gloo_is_given_nothing_sparse(launched):
     for report in launched[2]:
         assert set(report["sent"]) == {"gloo:all_reduce", "gloo:all_gather", "gloo:broadcast"}
 
 
+@pytest.mark.slow
 def test_the_scores_are_those_of_one_process(launched, tagger, classifier, character_model):
     folder, _, _ = launched
     entities, classes, sentences = (
@@ -115,12 +119,14 @@ def test_the_scores_are_those_of_one_process(launched, tagger, classifier, chara
         assert ours == pytest.approx(theirs, abs=0.04), name
 
 
+@pytest.mark.slow
 def test_a_resumed_run_is_the_unbroken_one(launched):
     _, done, reports = launched
     assert "Resuming after epoch 1" in done.stderr
     assert all(report["resumed"] == report["unbroken"] for report in reports)
 
 
+@pytest.mark.slow
 def test_every_process_refuses_what_they_cannot_do_alike(launched):
     for report in launched[2]:
         assert "different data, vectors or settings" in report["seed"]

@@ -67,9 +67,12 @@ def test_a_language_model_stopped_within_a_run_of_text_resumes_with_its_state(ch
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+@pytest.mark.slow
 def test_a_killed_command_resumes_to_the_same_bytes(run, tagger, models, vectors_folder, tmp_path):
     data = samples.write_rows(tmp_path / "rows.jsonl", samples.entity_rows(300))
-    settings = [f"--set={name}={TINY[name]}" for name in ("width", "window", "batch_tokens", "learning_rate")]
+    settings = [
+        f"--set={name}={TINY[name]}" for name in ("width", "window", "batch_tokens", "learning_rate", "adversarial")
+    ]
     train = ["train", "tag", data, "--out", tmp_path / "out", "--vectors", vectors_folder, *settings]
     train += ["--encoder", "bilstm", "--epochs", TINY["epochs"], "--threads", 1]
     kill = (
@@ -140,15 +143,15 @@ def test_a_full_disk_is_named_and_leaves_the_old_model(classifier, tmp_path, mon
 
 
 def test_an_export_that_differs_from_torch_is_not_saved(tmp_path, monkeypatch):
-    original = export.export_graph
+    original = export.written_graphs
 
-    def faulty(network, plan):
+    def faulty(network, int8):
         network.head.linear.bias.data += 0.1
-        graph = original(network, plan)
+        graph = original(network, int8=int8)
         network.head.linear.bias.data -= 0.1
         return graph
 
-    monkeypatch.setattr(export, "export_graph", faulty)
+    monkeypatch.setattr(export, "written_graphs", faulty)
     with pytest.raises(RuntimeError, match="differ from PyTorch"):
         seqloom.train("tag", samples.entity_rows(30), out=tmp_path / "out", **QUICK | {"epochs": 1})
     assert not (tmp_path / "out").exists()

@@ -39,7 +39,7 @@ def test_the_default_tagger_suits_the_script_and_the_settings_given():
     def encoder(text, **given):
         rows = [{"text": f"{text} {n}", "spans": [{"start": 0, "end": 2, "label": "X"}]} for n in range(20)]
         with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
-            patch.setattr("seqloom.training.run.Loop", lambda task, *_: sys.exit(task.settings.encoder))
+            patch.setattr("seqloom.training.fitting.Loop", lambda task, *_: sys.exit(task.settings.encoder))
             seqloom.train("tag", rows, vectors="none", quiet=True, **given)
         return stop.value.code
 

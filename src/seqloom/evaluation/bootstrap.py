@@ -65,6 +65,6 @@ def label_intervals(pairs: Sequence[tuple[set[Item], set[Item]]]) -> dict[str, l
 
 def wilson(share: float, trials: float) -> tuple[float, float]:
     """The 95% interval of a share of independent trials."""
-    doubt = 1.96**2 / max(trials, 1)
+    doubt = 1.96**2 / max(float(trials), 1)
     middle, reach = share + doubt / 2, math.sqrt(doubt * share * (1 - share) + doubt**2 / 4)
     return max(float(middle - reach) / (1 + doubt), 0), min(float(middle + reach) / (1 + doubt), 1)

@@ -1,6 +1,7 @@
 """The texts most worth labelling: those that a model doubts, and that are unlike each other."""
 
 import heapq
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +25,8 @@ from seqloom.text.features import normalise
 
 _HELD = 50
 """Doubted rows that are kept in memory for each that is wanted, since many may prove to be near-duplicates."""
-_CANDIDATES = 3
+_CANDIDATES = 1.5
+"""For each row that is wanted. With more, variety is bought with texts that teach less."""
 _SHINGLE = 4
 _NEAR = 0.6
 """The share of their runs of characters that near-duplicates have in common."""
@@ -35,7 +37,7 @@ _DIGITS = re.compile(r"\d+")
 def select(model: Labeller[Any], rows: Iterable[Row], count: int) -> list[Row]:
     """The most worthwhile first. Texts that the model was trained on are passed over."""
     doubted = _most_doubted(model, rows, max(_HELD * count, 2000))
-    candidates = list(_distinct(doubted, _CANDIDATES * count))
+    candidates = list(_distinct(doubted, math.ceil(_CANDIDATES * count)))
     if len(candidates) <= count:
         return [row for _, row in candidates]
     has_tokens = model.folder.parts or "layer_1" in model.manifest.graphs["encoder"]["outputs"]

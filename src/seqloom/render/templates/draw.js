@@ -19,9 +19,10 @@ function plot(place) {
   };
   // Paper cannot scroll, so a wide chart is drawn whole and then shrunk.
   const width = isPrinting ? Math.max(parseInt(place.style.minWidth), PAPER_WIDTH) : undefined;
-  place.style.zoom = "";
+  const height = width && parseInt(place.style.height);
+  Object.assign(place.style, { zoom: "", width: width ? `${width}px` : "" });
   place.removeAttribute("data-chart");
-  Plotly.newPlot(place, data, { ...common, ...layout, width }, { responsive: !isPrinting, displayModeBar: false });
+  Plotly.newPlot(place, data, { ...common, ...layout, width, height }, { responsive: !isPrinting, displayModeBar: false });
   place.style.zoom = width ? PAPER_WIDTH / width : "";
 }
 

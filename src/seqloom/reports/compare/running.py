@@ -144,7 +144,7 @@ def _conclude(
 
 
 def _command(task: str, data: Data, chosen: Outcome, threads: int) -> str:
-    """The `train` command that gives the same weights."""
+    """The `train` command that repeats it, and that on small data then learns the dev texts too."""
 
     def files(source: Any, stand_in: str) -> list[str]:
         return list(dict.fromkeys(str(item) if isinstance(item, str | PathLike) else stand_in for item in source))
