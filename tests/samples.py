@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from openpyxl import Workbook
 from safetensors.numpy import save_file
 from tokenizers import BertWordPieceTokenizer
@@ -22,6 +23,10 @@ FILLER = ["we", "saw", "the", "in", "and", "today", "went", "我們", "去", ","
 CLUES = {"food": ["soup", "bread", "餃子"], "sport": ["goal", "tennis", "籃球"], "01": ["zero", "naught"]}
 WORDS = {"DET": ["the", "a"], "NOUN": ["e-mail", "dog", "學校"], "VERB": ["runs", "do"], "PART": ["n't"]}
 PIECES = ["[UNK]", "[CLS]", "[SEP]", "ada", "os", "##lo", "new", "york", "the", "台", "北", "we"]
+
+
+def slow(*cases):
+    return [pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 def entity_rows(count, seed=0, length=5):

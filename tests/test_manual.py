@@ -80,8 +80,11 @@ def workplace(tmp_path, monkeypatch, tagger, classifier):
         Path(name).write_text(table.replace("text", "note", "notes" in name or "exports" in name), encoding="utf-8")
     samples.write_rows(Path("more.jsonl"), classes)
     sheet = [["text", "subject", "body", "label"], *([*[row["text"]] * 3, row["label"]] for row in classes)]
-    for name in ("new.xlsx", "tickets.xlsx"):
+    for name in ("new.xlsx", "tickets.xlsx", "test.xlsx"):
         samples.write_workbook(Path(name), first=sheet)
+    Path("inbox.csv").write_text(
+        "\n".join(["text", *(f'"{row["text"]}"' for row in samples.class_rows(60, 1))]), "utf-8"
+    )
     Path("export").mkdir()
     Path("export/a.hl7").write_text(message())
     Path("export.json").write_text(json.dumps(entities))

@@ -130,6 +130,7 @@ def test_a_type_that_the_teacher_lacks_is_not_unlearned(hub_tagger):
         ("classify", samples.multi_label_rows(150)),
     ],
 )
+@pytest.mark.slow
 def test_a_plain_encoder_is_fitted_on_its_top_layers_and_labels_variations(hub_encoder, task, rows, cache, monkeypatch):
     from safetensors import safe_open
 

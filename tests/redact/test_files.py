@@ -136,6 +136,7 @@ def test_findings_have_the_shape_of_tags(redact):
     assert Path("b.jsonl").stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 def test_worker_processes_give_the_same_bytes(run):
     rows = "".join(f"{n % 7},Dr. Okafor on 3/14/2023 at 09{n:08}\n" for n in range(1100))
     Path("a.csv").write_text(f"who,note\n{rows}")

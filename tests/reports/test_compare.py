@@ -121,6 +121,7 @@ def test_with_no_time_the_baseline_still_finishes_and_the_rest_are_named():
     assert comparison.best.predict("we saw Ada").spans[0].text == "Ada"
 
 
+@pytest.mark.slow
 def test_language_models_over_two_seeds_and_under_a_limit_that_none_meets(view, tmp_path):
     Path("c.toml").write_text('epochs = 1\n[[candidates]]\nencoder = "bag"\n')
     settings = {key: value for key, value in samples.TINY.items() if key != "epochs"}

@@ -79,6 +79,7 @@ def test_attention_weights_are_the_softmax_of_dot_products():
     torch.testing.assert_close(attention_weights(FullPattern(all_real(keys), causal=False), queries, keys), expected)
 
 
+@pytest.mark.slow
 def test_a_window_shows_in_the_maps_and_in_the_influence(attentive):
     found = seqloom.explain(attentive, "we saw Ada in Oslo and went").to_dict()
     maps, near = np.array(found["mechanism"]), abs(np.arange(7) - np.arange(7)[:, None]) <= 2
@@ -142,7 +143,7 @@ def test_what_cannot_be_explained(tagger, tmp_path, texts, options, message):
 
 
 @pytest.mark.parametrize(
-    "name", ["tagger", "word_tagger", "multi_labeller", "word_model", "attentive", "softmax_tagger"]
+    "name", ["multi_labeller", *samples.slow("tagger", "word_tagger", "word_model", "attentive", "softmax_tagger")]
 )
 def test_the_page_keeps_text_as_text(request, command, view, tmp_path, name):
     texts = ["--text", "<b>我們 Ada</b> 'the' %{x}", "--text", "the </script><img src=x>", "--word", "the"]

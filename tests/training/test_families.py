@@ -18,7 +18,11 @@ SHALLOW = {"cnn": {"layers": 2}, "attention": {"layers": 1}}
 POOLING = dict(zip(ENCODERS, cycle(["mean", "attention", "last", "max"]), strict=False))
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
+def cases(is_slow):
+    return [samples.slow(name)[0] if is_slow(name) else name for name in ENCODERS]
+
+
+@pytest.mark.parametrize("encoder", cases(lambda name: POOLING[name] in ("attention", "last") and name != "rnn"))
 def test_all_but_the_bag_learn_who_bit_whom(encoder):
     settings = TINY | {"ngrams": False, "context_features": False, "pooling": POOLING[encoder], "epochs": 2}
     settings |= {"learning_rate": 0.01} | SHALLOW.get(encoder, {})
@@ -36,7 +40,7 @@ def test_the_bag_tells_them_apart_by_its_ngrams():
     assert [result.label for result in model.predict(BITES)] == ["ordinary", "news"]
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", cases(lambda name: name == "attention"))
 def test_each_learns_to_tag(encoder):
     settings = TINY | {"epochs": 2, "adversarial": 0} | SHALLOW.get(encoder, {})
     model = seqloom.train("tag", samples.entity_rows(200), encoder=encoder, **settings)

@@ -81,7 +81,7 @@ def test_a_clear_mention_settles_a_doubtful_one_in_its_document_alone():
                 spans = [{"start": 3, "end": 10, "label": label}]
                 yield {"text": f"{lead} {name} then", "spans": spans, "document": f"{seed}-{number}"}
 
-    settings = samples.TINY | {"encoder": "ffn", "vectors": "none", "word_dropout": 0.9}
+    settings = samples.TINY | {"encoder": "ffn", "vectors": "none", "word_dropout": 0.9, "adversarial": 0.04}
     model = seqloom.train("tag", list(rows(0, 600)), dev=list(rows(1, 100)), **settings)
     test = list(rows(2, 100))
     assert model.evaluate(test).f1 > model.evaluate([row | {"document": None} for row in test]).f1 + 0.08

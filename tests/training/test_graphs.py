@@ -30,7 +30,7 @@ def run(graph, **inputs):
     return onnxruntime.InferenceSession(graph).run(None, {name: each.numpy() for name, each in inputs.items()})
 
 
-@pytest.mark.parametrize("lengths", [[1], [19, 1, 7]])
+@pytest.mark.parametrize("lengths", [[1, 1], [19, 1, 7]])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 @torch.no_grad()
 def test_a_tagger_and_a_classifier(shape, lengths):

@@ -24,6 +24,7 @@ SHAPES += [{"encoder": "attention", "layers": 1, "context": 7, "global_tokens": 
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: "-".join(map(str, shape.values())))
+@pytest.mark.slow
 def test_every_causal_encoder_learns_and_carries_its_state_from_window_to_window(shape):
     settings = TINY | {"unit": "word", "window": 4, "epochs": 2, "learning_rate": 0.01}
     model = seqloom.train("lm", samples.sentence_rows(200), **settings | shape)

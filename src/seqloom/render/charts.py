@@ -15,7 +15,7 @@ _COLOURS = [BLUE, ORANGE, "#2b9a66", "#c2405a", "#7d5bbe", "#1a9fb5", "#8a6a3b",
 _DASHES = ["solid", "dot", "dash"]
 _NAMED: dict[str, Any] = {"type": "category", "dtick": 1, "autotickangles": [0, -45, -90]}
 _ROW, _LETTER = 22, 7  # pixels
-_LONGEST_LABEL = 30
+_LONGEST_LABEL = 48
 
 
 class Point(NamedTuple):

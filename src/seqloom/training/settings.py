@@ -30,6 +30,7 @@ _UNIT_DEFAULTS: dict[str, dict[str, Any]] = {
     "subword": {"dropout": 0.2, "word_dropout": 0.05},
 }
 
+_TRUE_OF_EVERY_LM = (("vectors", "none"), ("adversarial", "0"))
 _CLASSIFY_DEFAULTS = {"patience": 3, "adversarial": 0.0}
 _WITH_A_BACKBONE = {"vectors": "none", "window": 128, "margin": 16, "int8": True, "pooling": "mean"}
 _FINE_TUNING = {"freeze": False, "encoder": "bag", "width": 256, "word_features": False, "epochs": 3, "dropout": 0.1}
@@ -175,7 +176,7 @@ class Settings:
                 values[name] = _checked(name, value, getattr(cls, name), _RULES[name])
                 if _RULES[name].get("of_backbone") and name != "backbone" and values["backbone"] == "none":
                     raise InputError(f"{name}: this setting is for a backbone. Add --backbone, or leave it out.")
-            elif (name, _as_text(value)) != ("vectors", "none"):  # which is true of every language model
+            elif (name, _as_text(value)) not in _TRUE_OF_EVERY_LM:
                 raise InputError(
                     f"{name}: this setting is for {' and '.join(map(repr, owners))}, not '{task}'. Leave it out."
                 )
