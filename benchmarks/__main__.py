@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 PARTS = {
     "tradeoff": "tradeoff:tradeoff",
     "backbones": "backbones:entities",
+    "base": "backbones:base_size",
     "best": "backbones:best",
     "few": "backbones:few",
     "tagging": "accuracy:tagging",
@@ -34,6 +35,7 @@ PARTS = {
     "records-speed": "records.tables:speed",
     "records-memory": "records.tables:memory",
     "service": "service:service",
+    "fairness": "service:fairness",
     "job": "job:job",
     "training": "cost:training",
     "gpu": "hardware:gpu",
@@ -78,7 +80,7 @@ def main() -> None:
     for part in arguments.parts or PARTS:
         if table := resolve_name(f"benchmarks.{PARTS[part]}")(bench):
             write_section(arguments.page, part, table, threads=threads)
-        if part in ("tradeoff", "backbones") and arguments.page.exists():
+        if part in ("tradeoff", "backbones", "base") and arguments.page.exists():
             resolve_name("benchmarks.chart:draw")(arguments.page)
 
 

@@ -2,11 +2,11 @@
 
 from functools import partial
 from operator import eq
-from statistics import fmean
+from statistics import fmean, median
 
 from benchmarks.bench import Bench, Trained, timed
 from benchmarks.corpora import CLASSIFICATION
-from benchmarks.page import Table, spread
+from benchmarks.page import Table, ratio, spread
 from benchmarks.peers import crfsuite, linear
 from seqloom.data.example import Example
 
@@ -46,10 +46,7 @@ def tagging(bench: Bench) -> Table:
     return table
 
 
-_VARIANTS = {
-    "sst2": [("seqloom", 1, {}), ("seqloom, taught", 1, {"taught": True})],
-    "banking77": [("seqloom", 3, {}), ("seqloom `fast`", 3, {"preset": "fast"})],
-}
+_VARIANTS = {"seqloom": {}, "seqloom `fast`": {"preset": "fast"}}
 _ROUNDS = 5
 
 
@@ -62,8 +59,8 @@ def classification(bench: Bench) -> Table:
         texts = [example.text for example in test]
         # For each tool: a way to get each seed's predictor anew, the calibration error, and the time to train.
         tools = {}
-        for tool, seeds, settings in _VARIANTS.get(name, [("seqloom", 1, {})]):
-            runs = bench.seeds(name, seeds, **settings)
+        for tool, settings in _VARIANTS.items():
+            runs = bench.seeds(name, 1, **settings)
             loaders = [partial(_labeller, bench, run) for run in runs]
             tools[tool] = loaders, calibration(bench, name, runs), fmean(run.cpu_seconds for run in runs)
         for tool, (predict, seconds) in (
@@ -73,10 +70,12 @@ def classification(bench: Bench) -> Table:
             tools[tool] = [lambda predict=predict: predict], "", seconds
 
         rounds = [{tool: timed(each[0][0](), texts)[1] for tool, each in tools.items()} for _ in range(_ROUNDS)]
-        speeds = {tool: len(test) / min(times[tool] for times in rounds) for tool in tools}
         for tool, (loaders, error, training) in tools.items():
             scores = [100 * fmean(map(eq, load()(texts), (each.labels[0] for each in test))) for load in loaders]
-            speed = f"{round(speeds[tool], -2):,.0f}", f"{speeds[tool] / speeds['fastText']:.2f}"
+            speed = (
+                f"{round(len(test) / median(each[tool] for each in rounds), -2):,.0f}",
+                ratio([each["fastText"] / each[tool] for each in rounds]),
+            )
             table.append([name, tool, spread(scores), error, f"{training:.0f}", *speed])
     return table
 

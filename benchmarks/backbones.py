@@ -1,5 +1,6 @@
 """Pretrained transformers under our heads, and cascades of them with the small default."""
 
+from collections.abc import Iterator
 from functools import partial
 from statistics import median
 
@@ -7,12 +8,13 @@ import torch
 import transformers
 
 import seqloom
-from benchmarks.accuracy import calibration, our_spans, span_f1
+from benchmarks.accuracy import span_f1
 from benchmarks.bench import BASE, Bench, Trained, timed
 from benchmarks.corpora import FEW, as_raw_text
-from benchmarks.page import Table
+from benchmarks.page import Table, ratio
 from benchmarks.peers import spacy_ner
-from seqloom.data.example import read_tokens
+from seqloom.data.example import Example, read_tokens
+from seqloom.evaluation.metrics import calibration_error
 
 _CORPUS = "conll2003"
 _ROUNDS = 3
@@ -20,55 +22,54 @@ _SMALL = f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone"
 
 
 def entities(bench: Bench) -> Table:
+    default, best = bench.train(_CORPUS), bench.train(_CORPUS, preset="best")
+    runs = {"`fast`, in int8": bench.train(_CORPUS, preset="fast"), "the default, in int8": default, "`best`": best}
+    return _timed(bench, runs | {"cascade with `best`, at 2": _cascade(bench, default, best, 2)})
+
+
+def base_size(bench: Bench) -> Table:
+    default, base = bench.train(_CORPUS), bench.train(_CORPUS, backbone=BASE)
+    runs = {"taught by the base size": bench.train(_CORPUS, taught="base"), "base size": base}
+    runs |= {f"cascade with the base size, at {speed}": _cascade(bench, default, base, speed) for speed in (2, 0.3)}
+    return _timed(bench, runs, beside_pytorch=True)
+
+
+def _timed(bench: Bench, runs: dict[str, Trained], *, beside_pytorch: bool = False) -> Table:
     splits = bench.splits(_CORPUS)
     given = splits.read(splits.test)
     raw = list(map(as_raw_text, given))
     texts, documents = [each.text for each in raw], [{"text": each.text, "document": each.document} for each in raw]
-    default, best, base = (bench.train(_CORPUS, **own) for own in ({}, {"preset": "best"}, {"backbone": BASE}))
-    runs = {
-        "the default again": default,
-        "taught by the base size": bench.train(_CORPUS, taught="base"),
-        "`best`": best,
-        "base size": base,
-        "cascade with `best`, at 2": _cascade(bench, default, best, 2),
-        "cascade with the base size, at 2": _cascade(bench, default, base, 2),
-        "cascade with the base size, at 0.3": _cascade(bench, default, base, 0.3),
-    }
     times: dict[str, list[float]] = {name: [] for name in (*runs, _SMALL)}
     found = {}
     for _ in range(_ROUNDS):
         for name, run in runs.items():
-            found[name], seconds = timed(our_spans, bench.open(run), documents)
+            found[name], seconds = timed(bench.open(run).predict, documents)
             times[name].append(seconds)
         times[_SMALL].append(timed(list, spacy_ner.tag(spacy_ner.load_small(), texts))[1])
 
     words = sum(len(each.words) for each in given)
-    speeds = {name: words / median(own) for name, own in times.items()}
-    speeds["RoBERTa in PyTorch"] = sum(len(each.words) for each in given[::5]) / _in_pytorch(texts[::5], bench.threads)
-    table = [
-        [
-            "Tool",
-            "F1",
-            "With no documents",
-            "Calibration error",
-            "Training, CPU minutes",
-            "Words a second",
-            "Against spaCy",
-        ]
-    ]
-    for name, speed in speeds.items():
-        cells = ["", "", "", ""]
+    if beside_pytorch:
+        share = sum(len(each.words) for each in given[::5]) / words
+        times["RoBERTa in PyTorch"] = [_in_pytorch(texts[::5], bench.threads) / share] * _ROUNDS
+    table = [["Tool", "F1", "Calibration error", "Training, CPU minutes", "Words a second", "Against spaCy"]]
+    for name, own in times.items():
+        cells = ["", "", ""]
         if run := runs.get(name):
-            scores = (span_f1(raw, own) for own in (found[name], our_spans(bench.open(run), texts)))
+            error = calibration_error(*zip(*_outcomes(raw, found[name]), strict=True))
+            spans = [[(span.start, span.end, span.label) for span in each.spans] for each in found[name]]
             cells = [
-                *(f"{each:.1f}" for each in scores),
-                calibration(bench, _CORPUS, [run]),
+                f"{span_f1(raw, spans):.1f}",
+                f"{error:.3f}",
                 f"{run.cpu_seconds / 60:.0f}" * bool(run.cpu_seconds),
             ]
-        table.append(
-            ["seqloom " * bool(run) + name, *cells, f"{float(f'{speed:.3g}'):,.0f}", f"{speed / speeds[_SMALL]:.3g}"]
-        )
+        against = ratio([theirs / ours for ours, theirs in zip(own, times[_SMALL], strict=True)])
+        table.append(["seqloom " * bool(run) + name, *cells, f"{float(f'{words / median(own):.3g}'):,.0f}", against])
     return table
+
+
+def _outcomes(examples: list[Example], results: list) -> Iterator[tuple[float, bool]]:
+    for example, result in zip(examples, results, strict=True):
+        yield from ((span.score, (span.start, span.end, span.label) in example.spans) for span in result.spans)
 
 
 def _cascade(bench: Bench, small: Trained, large: Trained, times_spacy: float) -> Trained:

@@ -8,18 +8,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 _OURS, _THEIRS = "#0b6bcb", "#5f6b76"
-_ONLY_IN_TABLES = re.compile("bfloat16|int8|again|accurate|`balanced`, taught$")
+_ONLY_IN_TABLES = re.compile("bfloat16|int8|accurate|`balanced`, taught$")
 """These would only crowd their neighbours."""
 
 
 def _points(page: str) -> dict[str, tuple[float, float]]:
     """Each tool's speed against spaCy's in its own run, and its F1."""
     points = {}
-    for table in re.findall(r"(?s)<!-- (?:tradeoff|backbones) -->(.*?)<!-- /", page):
+    for table in re.findall(r"(?s)<!-- (?:tradeoff|backbones|base) -->(.*?)<!-- /", page):
         rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines() if line[:2] == "| "]
         for row in (dict(zip(rows[0], each, strict=True)) for each in rows[1:]):
             if row["F1"] and not _ONLY_IN_TABLES.search(row["Tool"]):
-                points[row["Tool"]] = float(row["Against spaCy"]), float(row["F1"].split()[0])
+                points[row["Tool"]] = float(row["Against spaCy"].split()[0]), float(row["F1"].split()[0])
     return points
 
 

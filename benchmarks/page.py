@@ -5,7 +5,7 @@ import re
 from datetime import date
 from importlib.metadata import distributions, version
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 Table = list[list[str]]
 """The first row is the header."""
@@ -25,6 +25,12 @@ _PACKAGES = (
 def spread(scores: list[float]) -> str:
     """The mean and, of several seeds, the range."""
     return f"{fmean(scores):.1f}" + f" ({min(scores):.1f} to {max(scores):.1f})" * (len(scores) > 1)
+
+
+def ratio(rounds: list[float]) -> str:
+    """The median and the range of rounds in which two tools took turns."""
+    low, middle, high = (f"{each:.{1 if each >= 3 else 2}f}" for each in (min(rounds), median(rounds), max(rounds)))
+    return middle + f" ({low} to {high})" * (low != high)
 
 
 def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:

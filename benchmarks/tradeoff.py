@@ -43,8 +43,8 @@ def tradeoff(bench: Bench) -> Table:
     raw = [as_raw_text(example) for example in given]
     texts = [example.text for example in raw]
     documents = [{"text": example.text, "document": example.document} for example in raw]
-    runs = {name: bench.seeds(_CORPUS, seeds, **settings) for name, (seeds, settings) in _OURS.items()}
-    same_weights = {"init": bench.train(_CORPUS).folder, "epochs": 1, "learning_rate": 1e-9}
+    runs = {name: bench.seeds(_CORPUS, seeds, **settings, int8=False) for name, (seeds, settings) in _OURS.items()}
+    same_weights = {"init": bench.train(_CORPUS, int8=False).folder, "epochs": 1, "learning_rate": 1e-9}
     runs["`balanced`, first seed, with `--int8`"] = [bench.train(_CORPUS, int8=True, **same_weights)]
     trained = spacy_training(bench).folder / "model-best"
     crf = crfsuite.train(splits.read(splits.train), bench.work / f"{_CORPUS}.crf", False)

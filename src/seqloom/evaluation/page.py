@@ -73,10 +73,8 @@ def _table(mistakes: Mistakes, *, with_labels: bool = False) -> Table:
             each["text"][:_LONGEST_TEXT] + "…" * (len(each["text"]) > _LONGEST_TEXT),
             *(each[side] or "(none)" for side in sides),
             "" if each["score"] is None else f"{each['score']:.2f}",
-            each["place"].rpartition("/")[2],
+            each["place"].rpartition(":")[2].removeprefix("row "),
         ]
         for each in mistakes
     ]
-    return Table(
-        ["Text", *map(str.capitalize, sides), "Score", "Where"], rows, (*range(len(sides) + 1), len(sides) + 2)
-    )
+    return Table(["Text", *map(str.capitalize, sides), "Score", "Row"], rows, (*range(len(sides) + 1), len(sides) + 2))

@@ -38,6 +38,14 @@ class Builder:
         self._constants.append(numpy_helper.from_array(array, name))
         return name
 
+    def renamed(self, old: str, new: str) -> str:
+        """An Identity node would copy it."""
+        if not any(old in node.output for node in self.nodes):
+            return self.node("Identity", old, output=new)
+        for names in (names for node in self.nodes for names in (node.input, node.output)):
+            names[:] = [new if name == old else name for name in names]
+        return new
+
     def normed(self, inputs: str, norm: nn.LayerNorm, output: str = "") -> str:
         scale, shift = map(self.constant, (norm.weight, norm.bias))
         return self.node("LayerNormalization", inputs, scale, shift, epsilon=norm.eps, output=output)

@@ -26,9 +26,7 @@ def has_int8(network: Network) -> bool:
 def written_graphs(network: Network, *, int8: bool) -> dict[str, bytes]:
     """They take and give what the task's `GraphPlan`s do."""
     graph, width = _Encoding(int8=int8), network.encoder.output_width
-    layers = [
-        graph.node("Identity", each, output=f"layer_{at}") for at, each in enumerate(graph.layers(network.encoder), 1)
-    ]
+    layers = [graph.renamed(each, f"layer_{at}") for at, each in enumerate(graph.layers(network.encoder), 1)]
     inputs: dict[str, list[int | str]] = {"vectors": [*_ROWS, network.width], "mask": _ROWS}
     outputs: dict[str, list[int | str]] = {name: [*_ROWS, width] for name in layers}
     if isinstance(network, TaggerNetwork):
