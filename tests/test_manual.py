@@ -121,7 +121,7 @@ def shrunk(words):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("page", "steps"), list(runs()))
 def test_the_blocks_run(page, steps, workplace, command, run, monkeypatch, hub_tagger, hub_encoder, vectors_folder):  # noqa: F811
-    monkeypatch.setattr("seqloom.training.tasks.labelled.best_for", lambda *_, **__: {"backbone": str(hub_encoder)})
+    monkeypatch.setattr("seqloom.training.tasks.pretrained.best_for", lambda *_, **__: {"backbone": str(hub_encoder)})
     stand_ins = {"dslim/bert-base-NER": hub_tagger, "FacebookAI/roberta-base": hub_encoder, "auto": vectors_folder}
     names = {}
     for (kind, line, shown), (_, following, _) in zip(steps, [*steps[1:], ("", "", "")], strict=True):

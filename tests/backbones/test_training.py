@@ -159,7 +159,7 @@ def test_best_goes_by_the_language_and_the_amount(task, text, count, chosen):
 
 def test_best_says_what_it_will_cost_and_gives_way_to_settings(backbone, monkeypatch, command):
     monkeypatch.setattr(
-        "seqloom.training.tasks.labelled.best_for", lambda *_, **__: {"backbone": str(backbone()), "epochs": 9}
+        "seqloom.training.tasks.pretrained.best_for", lambda *_, **__: {"backbone": str(backbone()), "epochs": 9}
     )
     samples.write_rows(Path("a.jsonl"), samples.class_rows(60))
     status, _, said = command(

@@ -49,7 +49,7 @@ def closing_summary(training: dict[str, Any]) -> Iterator[Block]:
         yield Line(f"Before: {headline(before)}.")
     yield from calibration_line(dev)
     if threshold := training.get("threshold"):
-        yield Line(f"A label is given when it scores over {threshold}, which did best on these texts.")
+        yield Line(f"A label is given when it scores over {threshold}.")
     yield from int8_line(training)
     if "distillation" in training:
         yield from (Line(), *_beside_teacher(training["distillation"], training["metric"]), Line())

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -51,6 +52,7 @@ class Worker:
 def main(niceness: int) -> None:
     if hasattr(os, "nice"):
         os.nice(niceness)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the service gets that too, and ends this when it is done
     work: Work | None = None
     with suppress(EOFError, BrokenPipeError):  # the service has gone
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]

@@ -15,7 +15,8 @@ from seqloom.training.process_group import ProcessGroup
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.tasks.classification import Classification
-from seqloom.training.tasks.labelled import LabelledTask, with_best_backbone
+from seqloom.training.tasks.labelled import LabelledTask
+from seqloom.training.tasks.pretrained import with_best_backbone
 from seqloom.training.tasks.probe import Probe
 from seqloom.training.tasks.tagging import Tagging
 from seqloom.training.tasks.task import Task

@@ -31,8 +31,8 @@ from seqloom.training.process_group import ProcessGroup, on_this_machine
 from seqloom.training.progress import Reporter, Silence
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
-from seqloom.training.tasks.labelled import Init
 from seqloom.training.tasks.language import LanguageModelling
+from seqloom.training.tasks.pretrained import Init
 from seqloom.training.tasks.task import Task
 from seqloom.training.warm_start.parent import Parent
 from seqloom.training.warm_start.pretraining import Pretraining

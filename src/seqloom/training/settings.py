@@ -216,6 +216,12 @@ class Settings:
     def has_backbone(self) -> bool:
         return self.backbone != "none"
 
+    @property
+    def allows_probe(self) -> bool:
+        """Whether the user gave nothing that a probe would overrule or ignore."""
+        differs = any(name in self.given and getattr(self, name) != value for name, value in _PROBE.items())
+        return not (differs or self.given.keys() & {"probe", "epochs"})
+
     def to_dict(self, task: str) -> dict[str, Any]:
         """The settings that bear on `task`, as `for_task` takes them back."""
         own = {

@@ -39,25 +39,17 @@ def best_for(
     for form, count in zip(tokens.forms, np.bincount(tokens.form_at).tolist(), strict=True):
         scripts[next((name for name, script in _SCRIPTS.items() if script.match(form)), "")] += count
     size, words = len(tokens) * stride, scripts.total() - scripts[""]
-    is_probe = task == "classify" and len(examples) <= _FEW_TEXTS if wants_probe is None else wants_probe
-    if is_probe:
-        english = _MPNET if size <= _MUCH_DATA / 2 else _SMALL
-        return {
-            "probe": True,
-            "backbone": english
-            if scripts["latin"] >= 0.98 * words
-            else _CHINESE
-            if scripts["han"] >= 0.85 * words
-            else _MIXED,
-        }
-    if scripts["latin"] >= 0.98 * words:
+    is_english = scripts["latin"] >= 0.98 * words
+    # Chinese BERT knows common English words too.
+    otherwise = _CHINESE if scripts["han"] >= 0.85 * words else _MIXED
+    if (task == "classify" and len(examples) <= _FEW_TEXTS) if wants_probe is None else wants_probe:
+        return {"probe": True, "backbone": (_MPNET if size <= _MUCH_DATA / 2 else _SMALL) if is_english else otherwise}
+    if is_english:
         if size > _LITTLE_DATA and not is_frozen:
             # Its top layers were trained to sum up a sentence, which a tagger can spare.
             return {"backbone": _SMALL, "epochs": 4, "backbone_layers": 9 * (task == "tag")}
         return {"backbone": _ROBERTA if task == "tag" else _MPNET}
-    # Chinese BERT knows common English words too.
-    backbone = _CHINESE if scripts["han"] >= 0.85 * words else _MIXED
-    return {"backbone": backbone, "backbone_layers": 6 * (size > _MUCH_DATA)}
+    return {"backbone": otherwise, "backbone_layers": 6 * (size > _MUCH_DATA)}
 
 
 def download_notice(source: str) -> str:

@@ -27,7 +27,8 @@ from seqloom.training.loop import Loop
 from seqloom.training.progress import Reporter, Silence
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
-from seqloom.training.tasks.labelled import SMALL_DATA, Init, LabelledTask
+from seqloom.training.tasks.labelled import SMALL_DATA, LabelledTask
+from seqloom.training.tasks.pretrained import Init
 from seqloom.training.warm_start.parent import Parent
 
 # Shares of the budget, at most.

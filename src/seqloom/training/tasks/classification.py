@@ -165,6 +165,8 @@ class Classification(LabelledTask[ClassifierNetwork]):
             calibration = class_calibration(shrunk, *truth, multi_label=self.multi_label)
             threshold = best_threshold(calibration.of_logits(logits, multi_label=True), *truth) * self.multi_label
             self.settled = Settled(calibration, threshold=threshold, familiarity=usual)
+        elif self.multi_label:
+            self.settled = self.settled._replace(threshold=self.settled.threshold or 0.5)
         return self._predicted(logits, familiarity)
 
     def predictions(self, network: ClassifierNetwork, inputs: Inputs) -> list[Prediction]:
@@ -177,10 +179,7 @@ class Classification(LabelledTask[ClassifierNetwork]):
         )
         return [
             Prediction(
-                [
-                    self.labels[at]
-                    for at in (np.flatnonzero(row > (threshold or 0.5)) if self.multi_label else [row.argmax()])
-                ],
+                [self.labels[at] for at in (np.flatnonzero(row > threshold) if self.multi_label else [row.argmax()])],
                 dict(zip(self.labels, row.tolist(), strict=True)),
             )
             for row in rows

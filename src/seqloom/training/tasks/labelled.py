@@ -23,7 +23,6 @@ from seqloom.evaluation.calibration import Calibration
 from seqloom.evaluation.diagnosis import Prediction, assess
 from seqloom.evaluation.metrics import Evaluation
 from seqloom.evaluation.printing import METRIC_NAMES
-from seqloom.nn.backbone import Shape
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.engines.base import Engine, truncation_report
 from seqloom.runtime.engines.labeller import Labeller
@@ -33,23 +32,20 @@ from seqloom.text.features import Vocabulary
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats, Pretrained, pretrained_width
 from seqloom.text.windows import Indices, Mask, group_by_length
-from seqloom.training.backbones.choice import best_for, download_notice, time_notice
 from seqloom.training.backbones.feeding import BackboneFeed
-from seqloom.training.backbones.reading import Source, read_backbone, read_shape
-from seqloom.training.networks import FeatureNetwork, saved_backbone
+from seqloom.training.networks import FeatureNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
 from seqloom.training.tasks.inputs import Inputs, learn_vocabulary
-from seqloom.training.tasks.task import LEAST_STEPS, NO_DEV_WARNING, Settled, Task
+from seqloom.training.tasks.pretrained import Init, load_backbone, load_vectors, with_best_backbone
+from seqloom.training.tasks.task import NO_DEV_WARNING, Settled, Task
 from seqloom.training.warm_start.forgetting import beside_parent
 from seqloom.training.warm_start.parent import Parent
 from seqloom.training.warm_start.pretraining import Pretraining
-from seqloom.vectors.choice import choose_sources, load_source
 from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
 
 TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
-Init = Parent | Pretraining | None
 
 # Past this, more dev data chooses the epoch no better, and is only missing from train.
 _MOST_HELD_OUT = 5000
@@ -82,7 +78,6 @@ class LabelledTask(Task[TaskNetwork]):
         table_cache: dict[Any, Pretrained] | None = None,
     ) -> None:
         """`table_cache` keeps the pretrained tables for other tasks on the same data."""
-        self._table_cache = {} if table_cache is None else table_cache
         parent = init if isinstance(init, Parent) else None
         settings = with_best_backbone(self.name, corpus, settings, may_probe=False)
         if settings.probe != self.is_probe:
@@ -123,11 +118,11 @@ class LabelledTask(Task[TaskNetwork]):
             f"Training on {counted(own_count, 'text')} ({counted(int(tokens.bounds[own_count]), 'token')}) with "
             f"{counted(len(self.labels), 'label')}{dev_note}."
         )
-        self.pretrained = (
-            self._load_vectors(train_examples, tokens, reporter) if parent is None else parent.folder.pretrained()
-        )
+        tables = {} if table_cache is None else table_cache
+        self.pretrained = load_vectors(settings, init, train_examples, tokens, tables, reporter)
         if settings.has_backbone:
-            self.backbone = self._load_backbone(len(tokens), dev_examples, reporter)
+            self.backbone = load_backbone(settings, init, len(tokens), dev_examples, reporter)
+            self.settings = replace(settings, width=self.backbone.table.width) if settings.probe else settings
         # Without a pretrained vector, a hidden word leaves much less to go on.
         self.word_dropout = settings.word_dropout if self.pretrained or self.backbone else settings.word_dropout / 4
         self.vocabulary = learn_vocabulary(tokens, settings)
@@ -179,42 +174,6 @@ class LabelledTask(Task[TaskNetwork]):
             reporter.say(reading_summary(part.to_dict()))
         check_training_data(corpus, dev, inherited=self.labels)
         reporter.findings(corpus.findings)
-
-    def _load_vectors(self, examples: list[Example], tokens: Occurrences, reporter: Reporter) -> list[Pretrained]:
-        tables: list[Pretrained] = []
-        if self._pretraining is not None:
-            tables.append(self._pretraining.table_for(examples))
-        for source in choose_sources(self.settings.vectors, tokens):
-            reporter.say(f"Vectors: {source}")
-            key = source, self.settings.vector_width, self.settings.vector_limit
-            if key not in self._table_cache:
-                self._table_cache[key] = load_source(source, width=key[1], limit=key[2])
-            tables.append(self._table_cache[key])
-        return tables
-
-    def _load_backbone(self, tokens: int, dev: list[Example], reporter: Reporter) -> Source:
-        settings = self.settings
-        if self._pretraining is not None:
-            raise InputError("--backbone: it takes the place of the language model in --init. Leave one out.")
-        shape = (
-            Shape(**self.parent.manifest.backbone)
-            if self.parent
-            else read_shape(settings.backbone, settings.backbone_layers)[0]
-        )
-        if settings.window + 2 > shape.places:
-            raise InputError(
-                f"window={settings.window}: this backbone reads {shape.places - 2} pieces at most. Lower it."
-            )
-        if settings.probe:
-            self.settings = replace(settings, width=shape.width)
-        learned = tokens if settings.freeze else max(tokens, LEAST_STEPS * min(settings.batch_tokens, tokens))
-        reporter.notice(download_notice(settings.backbone))
-        reporter.notice(time_notice(shape, settings, learned=learned, read=len(read_tokens(dev, per_word=False))))
-        return (
-            saved_backbone(self.parent.folder)
-            if self.parent
-            else read_backbone(settings.backbone, settings.backbone_layers)
-        )
 
     def _check_vectors(self, reporter: Reporter) -> None:
         coverage = cover(self.pretrained, self.train.tokens)[0] if self.pretrained else None
@@ -449,15 +408,6 @@ class LabelledTask(Task[TaskNetwork]):
     @abstractmethod
     def both_scores(self, network: TaskNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         """The scores of the same texts from PyTorch and from the saved model."""
-
-
-def with_best_backbone(task: str, corpus: Corpus, settings: Settings, *, may_probe: bool) -> Settings:
-    if settings.backbone != "auto":
-        return settings
-    wants_probe = settings.probe if {"probe", "freeze", "encoder"} & settings.given.keys() or not may_probe else None
-    chosen = best_for(task, corpus.examples, is_frozen=settings.freeze, wants_probe=wants_probe)
-    given = {**chosen, **settings.given, "backbone": chosen["backbone"], "seed": settings.seed}
-    return Settings.for_task(task, given | {"encoder": settings.encoder})
 
 
 def majority_warnings(accuracy: float | None, constant: float, answer: str) -> list[str]:
