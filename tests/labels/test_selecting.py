@@ -25,6 +25,8 @@ def test_doubtful_texts_are_picked_once_however_many_near_copies_there_are(inten
 def test_what_was_trained_on_is_passed_over(intents):
     with pytest.warns(UserWarning, match="Only 1 of the texts"):
         assert [each.text for each in seqloom.select(intents, [*questions(150), {"text": "Hm"}], count=5)] == ["Hm"]
+    with pytest.raises(seqloom.InputError, match="no text that is new"):
+        seqloom.select(intents, questions(150), count=5, out="a.csv")
 
 
 @pytest.mark.parametrize("ending", ["xlsx", "csv", "parquet", "jsonl", "json"])

@@ -126,6 +126,9 @@ def select(
         rows = selecting.select(
             engine, opened.rows if isinstance(opened, Table) else (Row(each, ()) for each in opened), count
         )
+        if not rows:
+            name = source if isinstance(source, Path) else "the given rows"
+            raise InputError(f"{name}: it has no text that is new to the model. Name texts that have no labels yet.")
         # Their documents are not here, and neighbours that were picked apart are no context for each other.
         examples = [replace(row.example, document=None) for row in rows]
         results, warnings = engine.predict(examples), []

@@ -98,8 +98,8 @@ def folds_blocks(report: dict[str, Any], cases: int) -> Iterator[Block]:
             for each in shown
         ]
         yield Table(["likeliest wrong", "text", "given", "suggested"], rows, (0, 1, 2, 3))
-    advice = " --out writes them to a sheet to correct." * bool(found)
-    yield from (Line(worded(f"The models disagree with {counted(len(found), 'label')}.{advice}")), Line())
+    listing = " --out lists them all, to correct." * (len(found) > cases)
+    yield from (Line(worded(f"The models disagree with {counted(len(found), 'label')}.{listing}")), Line())
     yield Table(
         ["texts learned", name], [[f"{each['texts']:,}", f"{100 * each['score']:.1f}"] for each in report["curve"]], ()
     )
