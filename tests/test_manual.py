@@ -110,7 +110,8 @@ def shrunk(words):
         words = [*words, "--epochs=1", "--overwrite"] + ["--config=tiny.toml"] * ("--init" not in words)
         return words + ["--encoder=rnn"] * (words[1] == "lm" and "--encoder" not in words)
     if "--folds" in words:
-        return [*words, "--folds=2", "--config=tiny.toml", *["--overwrite"] * ("--out" in words)]
+        small = "--set=window=32" if "best" in words else "--config=tiny.toml"
+        return [*words, "--folds=2", "--epochs=1", small, *["--overwrite"] * ("--out" in words)]
     if words[0] == "compare":
         return [*words, "--encoders=bag", "--set=vectors=none", "--set=epochs=1"]
     if words[0] == "tour":  # which has its own tests

@@ -114,7 +114,7 @@ def _advice(doubling: dict[str, Any], name: str) -> str:
     elif high < 2 * _WORTHWHILE:
         verdict = "More labels would help little, so correct these or try a larger model."
     else:
-        verdict = "These are too few texts to tell whether more would help, which usually means that they would."
+        verdict = "These are too few texts to be sure whether more would help."
     gain = f"{100 * doubling['change']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
     return f"The last doubling changed the {name} by {gain}. {verdict}"
 
