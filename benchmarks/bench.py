@@ -17,7 +17,7 @@ import seqloom
 from benchmarks.corpora import DEIDENTIFICATION, Splits, prepare
 
 _Result = TypeVar("_Result")
-TEACHERS = {"conll2003": "dslim/bert-base-NER", "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
+TEACHERS = {"conll2003": "dslim/bert-base-NER"}
 BASE = "FacebookAI/roberta-base"
 _ON_THIS_MACHINE = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
 _RECORD = ".trained.json"
@@ -86,8 +86,6 @@ class Bench:
     def _teaching(self, name: str, teacher: object) -> list[object]:
         if not teacher:
             return []
-        if name == "sst2":
-            return ["--teacher", TEACHERS[name], "--teacher-label=NEGATIVE=0", "--teacher-label=POSITIVE=1"]
         own = [] if teacher is True else ["--teacher", self.train(name, backbone=BASE).folder, "--budget", 15]
         return [*(own or ["--teacher", TEACHERS[name]]), "--unlabelled", self.splits("english").train]
 

@@ -72,10 +72,10 @@ def _tokens_a_second(task, device: str, threads: int) -> float:
 
 def torchrun(bench: Bench) -> Table:
     table = [["Corpus", "Processes", "Test accuracy", "Seconds an epoch", "Times faster"]]
-    name = "banking77"
-    seconds = [_epoch_seconds(bench.train(name, preset="fast", epochs=3, processes=count)) for count in (1, 2)]
+    name, settings = "banking77", {"preset": "fast", "adversarial": 0.04, "patience": 5}
+    seconds = [_epoch_seconds(bench.train(name, **settings, epochs=3, processes=count)) for count in (1, 2)]
     for count, own in enumerate(seconds, 1):
-        runs = bench.seeds(name, 3, preset="fast", processes=count)
+        runs = bench.seeds(name, 3, **settings, processes=count)
         scores = [100 * bench.open(run).evaluate(bench.splits(name).test).accuracy for run in runs]
         table.append([name, str(count), spread(scores), f"{own:.1f}", f"{seconds[0] / own:.2f}"])
     return table

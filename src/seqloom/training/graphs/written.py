@@ -31,9 +31,8 @@ def written_graphs(network: Network, *, int8: bool) -> dict[str, bytes]:
     outputs: dict[str, list[int | str]] = {name: [*_ROWS, width] for name in layers}
     if isinstance(network, TaggerNetwork):
         graph.linear(layers[-1], network.head.linear, "tag_scores")
-        return {
-            "encoder.onnx": graph.finish(inputs, {"tag_scores": [*_ROWS, network.head.linear.out_features]} | outputs)
-        }
+        scores: list[int | str] = [*_ROWS, network.head.linear.out_features]
+        return {"encoder.onnx": graph.finish(inputs, {"tag_scores": scores} | outputs)}
     assert isinstance(network, ClassifierNetwork)
     is_max, middle = isinstance(network.pooling, MaxPooling), graph.weights("middle")
     count = graph.node("ReduceSum", middle, graph.constant([1]), keepdims=0)
