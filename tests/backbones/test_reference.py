@@ -12,7 +12,8 @@ from tokenizers import Tokenizer
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.pieces import PieceCutter, piece_windows
 from seqloom.training.backbones.reading import read_backbone
-from seqloom.training.graphs.backbone import backbone_graph, weights_in
+from seqloom.training.backbones.stored import weights_in
+from seqloom.training.graphs.backbone import backbone_graph
 from tests.backbones.conftest import FAMILIES, TEXTS
 
 every_family = pytest.mark.parametrize("family", FAMILIES)

@@ -22,7 +22,7 @@ from seqloom.runtime.folder import BACKBONE_GRAPH, BACKBONE_PIECES, Folder, tabl
 from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
 from seqloom.training.backbones.reading import Source, from_weights
-from seqloom.training.graphs.backbone import is_in_graph, weights_in
+from seqloom.training.backbones.stored import is_in_graph, weights_in
 from seqloom.training.settings import Settings
 
 _BACKBONE = "backbone."

@@ -4,30 +4,13 @@ Its input is rows of equally many pieces, so it needs no mask. In int8 each piec
 loses less than one scale for a batch would, and no answer depends on the other texts in its batch.
 """
 
-from typing import Any
-
 import numpy as np
-import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnx import helper
 from torch import Tensor, nn
 
 from seqloom.nn.backbone import Backbone, Layer
-from seqloom.training.graphs.builder import FUSED, SCALES, Builder
-
-
-def is_in_graph(name: str, weight: Any) -> bool:
-    """Whether a model folder keeps this weight of a backbone in its graph alone."""
-    return "layers." in name and weight.ndim == 2
-
-
-def weights_in(graph: bytes) -> dict[str, Tensor]:
-    stored = {each.name: numpy_helper.to_array(each) for each in onnx.load_from_string(graph).graph.initializer}
-    return {
-        name: torch.tensor((weight * stored.get(name + SCALES, np.float32(1))).T).contiguous()
-        for name, weight in stored.items()
-        if is_in_graph(name, weight)
-    }
+from seqloom.training.graphs.builder import FUSED, Builder
 
 
 @torch.no_grad()

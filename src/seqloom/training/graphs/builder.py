@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from seqloom.training.backbones.stored import SCALES
+
 FUSED = "com.microsoft"
 OPSET = 20
-SCALES = ".scales"
 _LARGEST_CODE = 63
 """Seven bits of each weight, since processors without VNNI overflow on eight."""
 _ZERO = np.uint8(128)

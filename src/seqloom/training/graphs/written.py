@@ -38,7 +38,7 @@ def written_graphs(network: Network, *, int8: bool) -> dict[str, bytes]:
     count = graph.node("ReduceSum", middle, graph.constant([1]), keepdims=0)
     pooled = graph.highest(layers[-1], middle) if is_max else graph.mean(layers[-1], middle)
     graph.node("Concat", pooled, graph.node("Log", count), axis=1, output="summaries")
-    encoder = graph.finish(inputs | {"middle": _ROWS}, {"summaries": ["batch", width + 1]} | outputs)
+    encoder = graph.finish(inputs | {"middle": _ROWS}, {"summaries": [_ROWS[0], width + 1], **outputs})
     return {"encoder.onnx": encoder, "head.onnx": _head(network, is_max=is_max)}
 
 
