@@ -101,3 +101,11 @@ def test_a_probe_is_cross_validated_and_goes_on_without_its_data(backbone):  # n
     )
     with pytest.raises(seqloom.InputError, match="a probe has encoder=bag"):
         seqloom.train("classify", noise, backbone=backbone(), probe=True, encoder="cnn")
+
+
+def test_a_probe_keeps_its_labels_however_unlike_real_texts_the_made_up_ones_are(backbone, monkeypatch):  # noqa: F811
+    quiet, junk = {"threads": 1, "quiet": True}, (f"台北 zero {number} 餃子" for number in range(10**6))
+    model = seqloom.train("classify", questions(90), backbone=backbone(), probe=True, window=64, **quiet)
+    monkeypatch.setattr("seqloom.training.warm_start.recall._Writer.__call__", lambda *_, **__: next(junk))
+    later = seqloom.train("classify", questions(30, ["travel"], seed=2), init=model, **quiet)
+    assert later.evaluate(questions(60, seed=3)).accuracy > 0.6

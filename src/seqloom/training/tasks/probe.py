@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from seqloom.data.corpus import count_labels
+from seqloom.data.corpus import count_labels, labels_of
 from seqloom.data.example import Example, read_tokens
 from seqloom.data.split import fold_numbers
 from seqloom.evaluation.diagnosis import Prediction
@@ -69,6 +69,7 @@ class Probe(Classification):
         """The network, and the story of its training."""
         self._network = network = self.build().eval()
         self._means = self._mean_vectors(self.train, device, reporter)
+        self._move_recalled()
         folds = fold_numbers(self.train.examples[: self.own_count], FOLDS, seed=self.settings.seed)
         own, everything = self.train.examples[: self.own_count], np.arange(self.own_count)
         tried = [(mix, self._out_of_fold(mix, folds)) for mix in self._mixes()]
@@ -103,6 +104,24 @@ class Probe(Classification):
     def _mean_vectors(self, inputs: Inputs, device: torch.device, reporter: Reporter) -> Tensor:
         assert inputs.feed is not None
         return inputs.feed.means(inputs.tokens.owners, device, reporter)
+
+    def _move_recalled(self) -> None:
+        """A backbone can tell a made-up text from a real one, and would give every real one a new label. So each old
+        label's vectors are moved to where its real texts lay, and spread at least as widely as real ones are."""
+        centres = self.parent.centres() if self.parent and self._taught.examples else {}
+        if not centres:
+            return
+        vectors, examples = self._mixes()[0].softmax(dim=0) @ self._means, self.train.examples
+        real, recalled = np.arange(self.own_count), np.arange(len(examples) - len(self._taught.examples), len(examples))
+
+        def offsets(rows: Indices) -> Tensor:
+            """From the mean of each one's label."""
+            labels = torch.from_numpy(self._targets[rows]).float()
+            return vectors[rows] - labels @ (labels.T @ vectors[rows] / labels.sum(dim=0).clamp(min=1)[:, None])
+
+        spread = (offsets(real).square().mean() / (offsets(recalled).square().mean() + 1e-12)).sqrt().clamp(1, 3)
+        middles = torch.stack([centres[labels_of(each)[0]] for each in self._taught.examples])
+        self._means[recalled] = (middles + spread * offsets(recalled))[:, None]
 
     def _mixes(self) -> list[Tensor]:
         """The top layer knows best what a text is about, and those below it how it is put."""

@@ -95,6 +95,12 @@ class Parent:
         table[torch.from_numpy(rows)[:, None], kept] = torch.from_numpy(old[np.arange(len(rows))]) @ means.T
         return table, bias.index_copy(0, kept, means @ torch.tensor(self.folder.tensors["votes.bias"]))
 
+    def centres(self) -> dict[str, Tensor]:
+        """The mean vector of each label's texts, if this is a probe that gives one label."""
+        if (centres := self.folder.tensors.get("centres")) is None:
+            return {}
+        return dict(zip(self.labels, self._merging(self.labels)[1] @ torch.tensor(centres), strict=True))
+
     @torch.no_grad()
     def copy_weights(self, network: Network, labels: Sequence[str], features: Vocabulary) -> None:
         """To their places in `network`. Merged labels start from the mean of theirs."""

@@ -44,14 +44,16 @@ def recalled(parent: Parent, corpus: Corpus, *, threads: int, seed: int) -> Soft
     most = _MOST_FOR_A_BACKBONE if parent.manifest.backbone else _MOST_TEXTS
     usual = max(parent.manifest.training["examples"], _LEAST_FOR_A_LABEL * len(model.labels))
     sizes = np.exp(parent.folder.tensors["prior"]) ** 0.5
-    texts: list[str] = []
+    examples: list[Example] = []
     for at, count in enumerate(np.ceil(min(usual, most) * sizes / sizes.sum()).astype(int).tolist()):
-        if parent.names[model.labels[at]]:
+        if name := parent.names[model.labels[at]]:
             walks = _walks(pairs, counts * shares[:, at], _TRIES * count, random)
             tried = list(dict.fromkeys(write([words[word] for word in walk]) for walk in walks))
-            texts += [tried[best] for best in np.argsort(-judge(tried)[:, at])[:count]] if tried else []
-    if not texts:
-        return SoftTargets()
+            kept = np.argsort(-judge(tried)[:, at])[:count] if tried else ()
+            examples += (Example(tried[best], labels=(name,)) for best in kept)
+    if not examples or "centres" in parent.folder.tensors:  # a probe moves each to the label that it was made for
+        return SoftTargets(examples=examples, as_labelled=True)
+    texts = [each.text for each in examples]
     labels = parent.labels + sorted(count_labels(corpus.examples).keys() - {*parent.labels})
     soft = (_probabilities(model, texts) @ parent.carried(labels)).astype(np.float32)
     soft = soft.clip(max=1) if parent.manifest.multi_label else soft / soft.sum(axis=1, keepdims=True).clip(min=1e-9)
