@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.records.tables import FORMATS, compare
+from benchmarks.records.comparing import FORMATS, compare
 from seqloom import Redactor
 
 
