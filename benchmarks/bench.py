@@ -53,7 +53,7 @@ class Bench:
     def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
         """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it.
 
-        `taught=True` adds the corpus's teacher, and `taught="base"` our own with a base-size backbone.
+        `taught=True` adds the corpus's teacher, and `taught="best"` our own model with that preset.
         `processes=2` trains under torchrun.
         """
         settings = {
@@ -86,7 +86,7 @@ class Bench:
     def _teaching(self, name: str, teacher: object) -> list[object]:
         if not teacher:
             return []
-        own = [] if teacher is True else ["--teacher", self.train(name, backbone=BASE).folder, "--budget", 15]
+        own = [] if teacher is True else ["--teacher", self.train(name, preset=teacher).folder, "--budget", 15]
         return [*(own or ["--teacher", TEACHERS[name]]), "--unlabelled", self.splits("english").train]
 
     def seeds(self, name: str, count: int, **settings: object) -> list[Trained]:

@@ -49,7 +49,9 @@ def best_for(
             # Its top layers were trained to sum up a sentence, which a tagger can spare.
             return {"backbone": _SMALL, "epochs": 4, "backbone_layers": 9 * (task == "tag")}
         return {"backbone": _ROBERTA if task == "tag" else _MPNET}
-    return {"backbone": otherwise, "backbone_layers": 6 * (size > _MUCH_DATA)}
+    if size <= _LITTLE_DATA or is_frozen:
+        return {"backbone": otherwise, "backbone_layers": 6 * (size > _MUCH_DATA)}
+    return {"backbone": otherwise, "backbone_layers": 6, "epochs": 2 if size > _MUCH_DATA else 3}
 
 
 def download_notice(source: str) -> str:
