@@ -107,3 +107,10 @@ def test_what_is_refused(task, options, message):
     with pytest.raises(seqloom.InputError, match=message):
         seqloom.check(task, questions(9), **options)
     assert not list(Path().iterdir())
+
+
+def test_what_the_sheet_cannot_hold_is_reported():
+    rows = [row | {"annotated": ["PER", "LOC"]} for row in samples.entity_rows(30)]
+    checked = seqloom.check("tag", rows, out="fix.conll", **QUICK)
+    cases = [case["text"] for problem in checked.problems for case in problem["cases"]]
+    assert cases.count("which types were looked for") == 30

@@ -103,6 +103,13 @@ def test_a_probe_is_cross_validated_and_goes_on_without_its_data(backbone):  # n
         seqloom.train("classify", noise, backbone=backbone(), probe=True, encoder="cnn")
 
 
+def test_a_quantized_probe_is_still_called_one(backbone):  # noqa: F811
+    settings = {"backbone": backbone(), "probe": True, "window": 64, "int8": False, "threads": 1, "quiet": True}
+    model = seqloom.train("classify", questions(30), **settings)
+    rounded = seqloom.quantize(model, out="rounded", dev=questions(20, seed=1))
+    assert (model.info()["training"]["folds"], rounded.info()["training"]["folds"]) == (5, 0)
+
+
 def test_a_probe_keeps_its_labels_however_unlike_real_texts_the_made_up_ones_are(backbone, monkeypatch):  # noqa: F811
     quiet, junk = {"threads": 1, "quiet": True}, (f"台北 zero {number} 餃子" for number in range(10**6))
     model = seqloom.train("classify", questions(90), backbone=backbone(), probe=True, window=64, **quiet)

@@ -21,6 +21,9 @@ def test_skew_is_warned_of_and_class_weights_undo_it():
     rows = [{"text": "the same", "label": label} for label in "a" * 45 + "b" * 5]
     with pytest.warns(TrainingWarning, match=r"majority class: always answering 'a' scores 90\.0%"):
         plain = seqloom.train("classify", rows, dev=rows, **QUICK)
+    with pytest.warns(TrainingWarning) as caught:
+        seqloom.train("classify", rows, dev=rows, init=plain, epochs=1, threads=1, quiet=True)
+    assert any("majority class" in str(each.message) for each in caught)
     balanced = seqloom.train("classify", rows, dev=rows, class_weights="balanced", **QUICK)
     assert plain.predict("the same").scores["b"] == pytest.approx(0.1, abs=0.05)
     assert balanced.predict("the same").scores["b"] == pytest.approx(0.5, abs=0.1)

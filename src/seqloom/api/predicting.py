@@ -15,6 +15,7 @@ from seqloom.data.records.tables import Row, Table
 from seqloom.data.sources import FilePath, Source, examples_of, files_of, open_examples, paths_in
 from seqloom.errors import InputError, counted, worded
 from seqloom.io.files import DataFile
+from seqloom.io.findings import Findings
 from seqloom.io.output import json_line
 from seqloom.io.staging import staged
 from seqloom.jobs.arrays import write_arrays
@@ -138,9 +139,9 @@ def select(
             guessed = list(map(selecting.as_guessed, examples, results))
             table = replace(opened, rows=iter(rows)) if isinstance(opened, Table) else None
             notes = [{"score": each.score} for each in guessed]
-            warnings += write_for_correction(
-                guessed, notes, stage.path, per_word=engine.manifest.per_word, source=table
-            )
+            lost = Findings()
+            write_for_correction(guessed, notes, stage.path, lost, per_word=engine.manifest.per_word, source=table)
+            warnings += lost.warnings()
     for warning in warnings:
         python_warnings.warn(worded(warning), stacklevel=2)
     return results

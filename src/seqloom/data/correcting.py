@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from seqloom.data.conversion import choose_target
-from seqloom.data.corpus import corpus_of
+from seqloom.data.corpus import Corpus, corpus_of
 from seqloom.data.example import Example
 from seqloom.data.formats.jsonl import as_row
 from seqloom.data.records.fields import PLAIN_LABELS, as_text, fold
 from seqloom.data.records.tables import Row, Sheet, Table
 from seqloom.data.writing import check_rows_file, is_table, write_rows, write_table
 from seqloom.errors import InputError
+from seqloom.io.findings import Findings
 from seqloom.io.output import open_text
 
 Notes = Sequence[Mapping[str, Any]]
@@ -29,10 +30,16 @@ def check_correctable(path: Path, *, needs_json: bool) -> None:
 
 
 def write_for_correction(
-    examples: list[Example], notes: Notes, path: Path, *, per_word: bool, source: Table | None = None
-) -> list[str]:
-    """A table keeps the columns of its `source`, whose rows go with the examples. Gives warnings."""
-    corpus = corpus_of(path.name, examples, per_word=per_word)
+    examples: list[Example],
+    notes: Notes,
+    path: Path,
+    findings: Findings,
+    *,
+    per_word: bool,
+    source: Table | None = None,
+) -> None:
+    """A table keeps the columns of its `source`, whose rows go with the examples."""
+    corpus = Corpus(corpus_of(path.name, examples, per_word=per_word).parts, findings)
     if is_table(path):
         write_table(_sheet(examples, notes, source or _as_table(examples)), path)
     elif (target := choose_target(path, None)).name == "jsonl":
@@ -41,7 +48,6 @@ def write_for_correction(
         assert target.write_examples
         with open_text(path) as file:
             file.writelines(target.write_examples(corpus))
-    return corpus.findings.warnings()
 
 
 def _as_table(examples: Sequence[Example]) -> Table:
@@ -68,5 +74,5 @@ def _sheet(examples: Sequence[Example], notes: Notes, source: Table) -> Sheet:
 
 def label_cell(example: Example) -> str:
     if example.spans is not None:
-        return as_text([span._asdict() | {"text": example.text[span.start : span.end]} for span in example.spans])
+        return as_text([span.to_dict(example.text) for span in example.spans])
     return as_text(list(example.labels or ())) if example.multi_label else "".join(example.labels or ())

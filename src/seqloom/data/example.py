@@ -14,6 +14,10 @@ class Span(NamedTuple):
     end: int
     label: str
 
+    def to_dict(self, text: str) -> dict[str, Any]:
+        """`text` is the whole one that it lies in."""
+        return self._asdict() | {"text": text[self.start : self.end]}
+
 
 @dataclass(slots=True)  # never changed, but freezing would make each cost as much as its tokens do
 class Example:

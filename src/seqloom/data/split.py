@@ -27,24 +27,25 @@ def text_keys(examples: Sequence[Example]) -> Keys:
     return keys_of(10, (encodable(folded(example.text)) for example in examples))
 
 
-def _groups(examples: Sequence[Example], fewest: int) -> list[tuple[list[int], set[str]]]:
+def _groups(examples: Sequence[Example], fewest: int, seed: int) -> list[tuple[list[int], set[str]]]:
     """Texts that must stay on one side, or a score would reward memory; and their labels.
 
-    Those are copies, and the texts of one document unless that would leave fewer than `fewest` groups.
+    Those are copies, and the texts of one document unless that would leave fewer than `fewest` groups. The groups
+    come by their rarest label, and within it at random.
     """
     for by_document in (True, False):
         leaders, firsts = list(range(len(examples))), dict[tuple[bool, str], int]()
 
         def leader(index: int, leaders: list[int] = leaders) -> int:
             while leaders[index] != index:
-                leaders[index] = index = leaders[leaders[index]]
+                leaders[index] = leaders[leaders[index]]  # which shortens the next search
+                index = leaders[index]
             return index
 
         for index, example in enumerate(examples):
             text, document = folded(example.text), example.document if by_document else None
-            ties = [(False, text)] * (not document or len(text) >= _SHORTEST_COPY) + [(True, document or "")] * bool(
-                document
-            )
+            ties = [(False, text)] if not document or len(text) >= _SHORTEST_COPY else []
+            ties += [(True, document)] if document else []
             for tie in ties:
                 leaders[leader(index)] = leader(firsts.setdefault(tie, index))
         members = defaultdict[int, list[int]](list)
@@ -52,17 +53,16 @@ def _groups(examples: Sequence[Example], fewest: int) -> list[tuple[list[int], s
             members[leader(index)].append(index)
         if len(members) >= fewest and max(map(len, members.values())) <= len(examples) / 2:
             break
-    return [(own, {label for index in own for label in labels_of(examples[index])}) for own in members.values()]
+    groups = [(own, {label for index in own for label in labels_of(examples[index])}) for own in members.values()]
+    counts = Counter(label for _, labels in groups for label in labels)
+    random.Random(seed).shuffle(groups)
+    return sorted(groups, key=lambda group: min(((counts[label], label) for label in group[1]), default=(0, "")))
 
 
 def fold_numbers(examples: Sequence[Example], folds: int, *, seed: int) -> Indices:
     """Each text's fold. Every label is shared out about evenly, and the folds are about equal."""
-    groups = _groups(examples, folds)
-    counts = Counter(label for _, labels in groups for label in labels)
-    random.Random(seed).shuffle(groups)
-    groups.sort(key=lambda group: min(((counts[label], label) for label in group[1]), default=(0, "")))
     numbers, sizes = np.zeros(len(examples), dtype=np.intp), [0] * folds
-    for indices, _ in groups:
+    for indices, _ in _groups(examples, folds, seed):
         numbers[indices] = smallest = sizes.index(min(sizes))
         sizes[smallest] += len(indices)
     return numbers
@@ -73,12 +73,10 @@ def hold_out(examples: list[Example], *, share: float, seed: int) -> tuple[list[
 
     Every label gives about the same share, however the file is sorted, and keeps an example in train.
     """
-    groups = _groups(examples, _FEWEST_DOCUMENTS)
+    groups = _groups(examples, _FEWEST_DOCUMENTS, seed)
     in_train = Counter(label for _, labels in groups for label in labels)
 
-    # Walk the groups in random order within their rarest label, taking one whenever dev is owed it.
-    random.Random(seed).shuffle(groups)
-    groups.sort(key=lambda group: min(((in_train[label], label) for label in group[1]), default=(0, "")))
+    # Take a group whenever dev is owed one.
     held: set[int] = set()
     owed = 0.0
     for indices, labels in groups:

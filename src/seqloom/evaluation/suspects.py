@@ -20,10 +20,7 @@ class Suspect(NamedTuple):
         def shown(items: list[Item]) -> Any:
             if kind == "one label":
                 return items[0]
-            return [
-                each._asdict() | {"text": example.text[each.start : each.end]} if isinstance(each, Span) else each
-                for each in items
-            ]
+            return [each.to_dict(example.text) if isinstance(each, Span) else each for each in items]
 
         about = {"id": example.id, "text": example.text, "given": shown(self.given), "suggested": shown(self.suggested)}
         return about | {"score": round(self.score, 6), "place": example.place}

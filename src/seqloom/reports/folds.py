@@ -8,7 +8,6 @@ from typing import Any
 
 from seqloom.data.corpus import Corpus, corpus_of
 from seqloom.data.correcting import label_cell, write_for_correction
-from seqloom.data.example import Example
 from seqloom.errors import counted, worded
 from seqloom.evaluation import paired
 from seqloom.evaluation.against import change, tally_of
@@ -47,7 +46,7 @@ def folds_report(
         diagnose(examples, predictions, kind), max(doubling["change"], 0) * math.log2(folds / (folds - 1))
     )
     if out:
-        _write(examples, found, out, per_word=corpus.per_word)
+        _write(corpus, found, out)
     sizes = [round(share * len(examples) * (folds - 1) / folds) for share in SHARES]
     return {
         "folds": folds,
@@ -69,8 +68,8 @@ def _widened(scores: Evaluation, gain: float) -> Evaluation:
     return replace(scores, intervals=ends)
 
 
-def _write(examples: Sequence[Example], found: Sequence[Suspect], path: Path, *, per_word: bool) -> None:
-    worst = {each.row: each for each in reversed(found)}
+def _write(corpus: Corpus, found: Sequence[Suspect], path: Path) -> None:
+    examples, worst = corpus.examples, {each.row: each for each in reversed(found)}
     order = list(dict.fromkeys([*(each.row for each in found), *range(len(examples))]))
     if any(each.document for each in examples) and examples[0].spans is not None:
         order.sort()  # a tagger reads a document's texts together
@@ -87,7 +86,7 @@ def _write(examples: Sequence[Example], found: Sequence[Suspect], path: Path, *,
         elif own:
             note["suggested"] = label_cell(replace(example, labels=tuple(own.suggested)))
         notes.append(note | {"place": example.place})
-    write_for_correction([examples[row] for row in order], notes, path, per_word=per_word)
+    write_for_correction([examples[row] for row in order], notes, path, corpus.findings, per_word=corpus.per_word)
 
 
 def folds_blocks(report: dict[str, Any], cases: int) -> Iterator[Block]:

@@ -56,10 +56,7 @@ def make_app(
             raise HTTPException(
                 422, f"texts: {len(texts):,} are over the limit of {limits.texts:,}. Send fewer at once."
             )
-        try:
-            return _encoded(f'{{"results": [{", ".join(await batcher.answer(job, texts))}]}}')
-        except InputError as error:
-            return _json({"detail": str(error)}, 422)
+        return _encoded(f'{{"results": [{", ".join(await batcher.answer(job, texts))}]}}')
 
     @app.post("/predict", **answering)
     async def predict(body: Predicting) -> Response:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqloom.text.features import ABSENT, Keys, Vocabulary, key
 from seqloom.text.occurrences import Occurrences
-from seqloom.text.windows import Indices, gather_runs
+from seqloom.text.windows import Indices, bounds_of, gather_runs
 
 
 class Bags(NamedTuple):
@@ -56,7 +56,7 @@ def _families(texts: Occurrences, find: Callable[[Keys], Indices]) -> list[tuple
     packed = list(map(_character_keys, texts.forms))
     found = find(np.frombuffer(b"".join(packed), dtype=np.int64))
     sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // found.itemsize
-    entries = gather_runs(np.append(0, np.cumsum(sizes)), texts.form_at)[0]
+    entries = gather_runs(bounds_of(sizes), texts.form_at)[0]
     return [words, (np.repeat(owners, sizes[texts.form_at]), found[entries])]
 
 

@@ -31,7 +31,7 @@ def as_row(example: Example, corpus: Corpus) -> dict[str, Any]:
 def _answer(example: Example, corpus: Corpus) -> dict[str, Any]:
     answer: dict[str, Any] = {}
     if example.spans is not None:
-        answer["spans"] = [span._asdict() | {"text": example.text[span.start : span.end]} for span in example.spans]
+        answer["spans"] = [span.to_dict(example.text) for span in example.spans]
     if example.words is not None:
         answer["tokens"] = example.word_strings()
     if example.words is not None and corpus.per_word:  # without these, they would be read as entities

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from seqloom.render.blocks import Block, Table, Text
 from seqloom.reports.explain.contexts import layers_of
 from seqloom.reports.explain.subject import Part
 from seqloom.runtime.engines.base import Engine
+from seqloom.training.linear import solve
 
 _MOST_TEXTS = 3000
 _MOST_TAGGED_CHARACTERS = 120_000
@@ -64,17 +66,10 @@ def _fitted(vectors: Tensor, labels: list[str], held: Tensor) -> list[str]:
         vectors.mean(dim=0),
         vectors.std(dim=0).nan_to_num() + 1e-6,
     )
-    inputs, line = (vectors - mean) / spread, torch.nn.Linear(vectors.shape[1], len(names))
-    optimiser = torch.optim.LBFGS(line.parameters(), max_iter=60, line_search_fn="strong_wolfe")
-
-    def loss() -> Tensor:
-        optimiser.zero_grad()
-        total = functional.cross_entropy(line(inputs), targets) + _DECAY * line.weight.square().sum()
-        total.backward()
-        return total
-
-    optimiser.step(loss)
-    return [names[at] for at in line((held - mean) / spread).argmax(dim=1).tolist()]
+    loss = partial(functional.cross_entropy, target=targets, reduction="sum")
+    start, freedom = torch.zeros(len(labels), len(names)), 1 / (2 * _DECAY * len(labels))
+    weight, bias = solve([(vectors - mean) / spread], start, loss, freedom=freedom)
+    return [names[at] for at in ((held - mean) / spread @ weight + bias).argmax(dim=1).tolist()]
 
 
 def _scores(expected: list[str], predicted: list[str]) -> dict[str, float]:

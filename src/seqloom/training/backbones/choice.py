@@ -22,6 +22,7 @@ _LITTLE_DATA = 50_000
 """Tokens that a base-size backbone learns in minutes."""
 _MUCH_DATA = 200_000
 _FEW_TEXTS = 2000
+_SMALL_BATCH = 256
 _SAMPLED_TEXTS = 2000
 _SHARE_OF_PEAK = 0.5
 """Of the time that a step takes, about how much goes to its products."""
@@ -44,14 +45,16 @@ def best_for(
     otherwise = _CHINESE if scripts["han"] >= 0.85 * words else _MIXED
     if (task == "classify" and len(examples) <= _FEW_TEXTS) if wants_probe is None else wants_probe:
         return {"probe": True, "backbone": (_MPNET if size <= _MUCH_DATA / 2 else _SMALL) if is_english else otherwise}
-    if is_english:
-        if size > _LITTLE_DATA and not is_frozen:
+    if size > _LITTLE_DATA and not is_frozen:
+        if is_english:
             # Its top layers were trained to sum up a sentence, which a tagger can spare.
             return {"backbone": _SMALL, "epochs": 4, "backbone_layers": 9 * (task == "tag")}
-        return {"backbone": _ROBERTA if task == "tag" else _MPNET}
-    if size <= _LITTLE_DATA or is_frozen:
-        return {"backbone": otherwise, "backbone_layers": 6 * (size > _MUCH_DATA)}
-    return {"backbone": otherwise, "backbone_layers": 6, "epochs": 2 if size > _MUCH_DATA else 3}
+        return {"backbone": otherwise, "epochs": 2 if size > _MUCH_DATA else 3, "backbone_layers": 6}
+    # An epoch has a least number of steps, for which full batches would repeat very little data many times.
+    batches = {"batch_tokens": _SMALL_BATCH} if size <= _LITTLE_DATA / 2 and not is_frozen else {}
+    if is_english:
+        return {"backbone": _ROBERTA if task == "tag" else _MPNET} | batches
+    return {"backbone": otherwise, "backbone_layers": 6 * (size > _MUCH_DATA)} | batches
 
 
 def download_notice(source: str) -> str:

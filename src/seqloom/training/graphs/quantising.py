@@ -34,7 +34,8 @@ def write_int8_copy(model: Folder, folder: Path, dev: Source | None, reading: Re
     if dev is not None:
         before, after = (open_engine(each, threads=threads).evaluate(dev, reading) for each in (model, folder))
         scores = replace(after, warnings=[], rule=None, confusion=None, coverage=None, min_scores=None).to_dict()
-        training = {name: value for name, value in training.items() if name not in ("learned_dev", "folds")}
+        training = {name: value for name, value in training.items() if name != "learned_dev"}
+        training |= {"folds": 0} if "folds" in training else {}  # still a probe, but not scored in folds
         training |= {"dev": scores, "dev_before_int8": getattr(before, training["metric"])}
         write_files(folder, {MANIFEST: manifest_file(replace(manifest, training=training), files)})
 

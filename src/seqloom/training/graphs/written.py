@@ -4,6 +4,7 @@ PyTorch's exporter can trace any network, but takes longer than learning from a 
 """
 
 import numpy as np
+from onnx import TensorProto
 from torch import Tensor, nn
 
 from seqloom.nn import Bag, Convolutional, Encoder, FeedForward, MaxPooling, MeanPooling, Recurrent
@@ -63,7 +64,7 @@ def _head(network: ClassifierNetwork, *, is_max: bool) -> bytes:
 class _Encoding(Builder):
     def weights(self, mask: str) -> str:
         """(batch, time, 1): ones and zeros."""
-        return self.node("Unsqueeze", self.node("Cast", mask, to=1), self.constant([2]))
+        return self.node("Unsqueeze", self.node("Cast", mask, to=TensorProto.FLOAT), self.constant([2]))
 
     def highest(self, states: str, weights: str) -> str:
         return self.node(
@@ -130,7 +131,9 @@ class _Encoding(Builder):
         return outputs
 
     def _recurrent(self, encoder: Recurrent) -> list[str]:
-        lengths = self.node("ReduceSum", self.node("Cast", "mask", to=6), self.constant([1]), keepdims=0)
+        lengths = self.node(
+            "ReduceSum", self.node("Cast", "mask", to=TensorProto.INT32), self.constant([1]), keepdims=0
+        )
         outputs = ["vectors"]
         for layer in encoder.layers:
             kind, weights, attributes = layer.onnx_node()  # type: ignore[operator]

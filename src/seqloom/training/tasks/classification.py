@@ -32,8 +32,9 @@ from seqloom.training.linear import SparseRows, solve
 from seqloom.training.networks import ClassifierNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.tasks.calibrating import best_threshold, class_calibration, targets_of
+from seqloom.training.tasks.dev import majority_warnings
 from seqloom.training.tasks.inputs import Inputs
-from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
+from seqloom.training.tasks.labelled import LabelledTask
 from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan, Settled
 
 MOST_LABELS = 5000
@@ -163,7 +164,9 @@ class Classification(LabelledTask[ClassifierNetwork]):
             usual = float(np.quantile(familiarity, _UNUSUAL)) * can_tell
             shrunk = tempered(logits, familiarity, usual) if usual else logits
             calibration = class_calibration(shrunk, *truth, multi_label=self.multi_label)
-            threshold = best_threshold(calibration.of_logits(logits, multi_label=True), *truth) * self.multi_label
+            threshold = (
+                best_threshold(calibration.of_logits(logits, multi_label=True), *truth) if self.multi_label else 0.0
+            )
             self.settled = Settled(calibration, threshold=threshold, familiarity=usual)
         elif self.multi_label:
             self.settled = self.settled._replace(threshold=self.settled.threshold or 0.5)
@@ -190,13 +193,14 @@ class Classification(LabelledTask[ClassifierNetwork]):
         return (-logits.abs().amin(dim=1) if self.multi_label else -logits.softmax(dim=1).amax(dim=1)).numpy()
 
     def judge(self, dev: Evaluation) -> list[str]:
-        [(commonest, _)] = Counter(frozenset(labels_of(example)) for example in self.train.examples).most_common(1)
+        own = self.train.examples[: self.own_count]
+        [(commonest, _)] = Counter(frozenset(labels_of(example)) for example in own).most_common(1)
         constant = score_classes(self.held_out, [commonest] * len(self.held_out), multi_label=self.multi_label)
         if self.multi_label and (dev.micro_f1 or 0) > (constant.micro_f1 or 0):
             return []
-        return (
-            [] if self.parent else majority_warnings(dev.accuracy, constant.accuracy or 0, ", ".join(sorted(commonest)))
-        )
+        if self.parent and constant.accuracy == 1:  # the data adds a single label
+            return []
+        return majority_warnings(dev.accuracy, constant.accuracy or 0, ", ".join(sorted(commonest)))
 
     def contents(self, network: ClassifierNetwork) -> tuple[dict[str, NDArray[Any]], dict[str, bytes]]:
         network.votes = self._votes

@@ -15,19 +15,17 @@ from numpy.typing import NDArray
 from torch import nn
 
 from seqloom.data.checks import check_training_data
-from seqloom.data.corpus import Corpus, count_labels, labels_of, reading_summary
+from seqloom.data.corpus import Corpus, count_labels, reading_summary
 from seqloom.data.example import Example, read_tokens, recased
-from seqloom.data.split import hold_out, text_keys
+from seqloom.data.split import text_keys
 from seqloom.errors import InputError, counted
 from seqloom.evaluation.calibration import Calibration
 from seqloom.evaluation.diagnosis import Prediction, assess
 from seqloom.evaluation.metrics import Evaluation
-from seqloom.evaluation.printing import METRIC_NAMES
 from seqloom.nn.embedding import RowChanges
 from seqloom.runtime.engines.base import Engine, truncation_report
 from seqloom.runtime.engines.labeller import Labeller
 from seqloom.runtime.folder import BACKBONE_PIECES, table_tensors
-from seqloom.runtime.loading import open_engine
 from seqloom.text.features import Vocabulary
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats, Pretrained, pretrained_width
@@ -37,6 +35,7 @@ from seqloom.training.networks import FeatureNetwork
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 from seqloom.training.soft_targets import SoftTargets
+from seqloom.training.tasks.dev import interval_warnings, split
 from seqloom.training.tasks.inputs import Inputs, learn_vocabulary
 from seqloom.training.tasks.pretrained import Init, load_backbone, load_vectors, with_best_backbone
 from seqloom.training.tasks.task import NO_DEV_WARNING, Settled, Task
@@ -47,11 +46,8 @@ from seqloom.vectors.coverage import LITTLE_COVERAGE, cover
 
 TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
 
-# Past this, more dev data chooses the epoch no better, and is only missing from train.
-_MOST_HELD_OUT = 5000
 SMALL_DATA = 3000
 """Texts."""
-_WIDE_INTERVAL = 0.2
 # An epoch takes the labelled data, and a fresh sample of the teacher's: this many times as much, or this many batches.
 _TAUGHT_MULTIPLE = 3
 _LEAST_TAUGHT_BATCHES = 300
@@ -92,10 +88,12 @@ class LabelledTask(Task[TaskNetwork]):
         kind = corpus if parent is None else parent.manifest
         self.per_word, self.multi_label = kind.per_word, kind.multi_label
         corpus.check_kind(per_word=self.per_word, multi_label=self.multi_label)
-        self.labels = [] if parent is None else list(parent.labels)
-        self.labels += sorted({*count_labels(corpus.examples), *taught.labels} - {*self.labels})
+        shown = {*count_labels(corpus.examples), *taught.labels}
+        self.labels = sorted(shown) if parent is None else parent.labels_with(shown)
         self.check(corpus)
         self._check_lengths(corpus.examples + ([] if dev is None else dev.examples))
+        if dev is not None:
+            dev.check_kind(per_word=self.per_word, multi_label=self.multi_label)
         train_examples, dev_examples = self._split(corpus.examples, dev)
         self._report_data(corpus, dev, reporter)
         self.is_small = len(corpus.examples) <= SMALL_DATA
@@ -257,20 +255,9 @@ class LabelledTask(Task[TaskNetwork]):
         return Inputs(examples, tokens, self.settings, self.vocabulary, self.pretrained, feed)
 
     def _split(self, examples: list[Example], dev: Corpus | None) -> tuple[list[Example], list[Example]]:
-        if dev is not None:
-            dev.check_kind(per_word=self.per_word, multi_label=self.multi_label)
-            if not any(labels_of(example) for example in dev.examples):
-                raise InputError(
-                    f"{dev.name}: nothing in it is labelled, so it cannot tell a good epoch from a bad one. "
-                    "Give another --dev file, or none."
-                )
-            return examples, dev.examples
-        share = min(self.settings.dev_share, _MOST_HELD_OUT / len(examples))
-        train, held = hold_out(examples, share=share, seed=self.settings.seed)
-        if any(labels_of(example) for example in held):
-            return train, held
-        self.warnings.append(NO_DEV_WARNING)
-        return examples, examples
+        train, held = split(examples, dev, self.settings)
+        self.warnings += [NO_DEV_WARNING] * (train is held)
+        return train, held
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -355,22 +342,15 @@ class LabelledTask(Task[TaskNetwork]):
         closing = super().closing(dev, model, threads)
         if is_learned:
             closing["learned_dev"] = True
-        low, high = (dev.intervals or {})[self.metric]
-        if high - low > _WIDE_INTERVAL and is_learned:
-            closing["warnings"].append(
-                f"With so few dev texts, the {METRIC_NAMES[self.metric]} may be anywhere from {100 * low:.0f} to "
-                f"{100 * high:.0f}." + " `seqloom check --folds 5` scores on all the data." * (not self.is_probe)
-            )
+            closing["warnings"] += interval_warnings(dev, self.metric, has_folds=self.is_probe)
         if self.parent is not None:
-            old_model = open_engine(self.parent.folder, threads=threads)
-            assert isinstance(old_model, Labeller)
             before, warnings = beside_parent(
                 self.parent,
-                old_model,
                 self.held_out,
                 predictions,
                 has_old_data=self.has_old_data,
                 is_afresh=self.is_probe,
+                threads=threads,
             )
             closing |= {"init": self.parent.folder.fingerprint, "dev_before": before.to_dict()}
             closing["warnings"] += warnings
@@ -408,12 +388,3 @@ class LabelledTask(Task[TaskNetwork]):
     @abstractmethod
     def both_scores(self, network: TaskNetwork, model: Engine[Any], inputs: Inputs) -> tuple[Floats, Floats]:
         """The scores of the same texts from PyTorch and from the saved model."""
-
-
-def majority_warnings(accuracy: float | None, constant: float, answer: str) -> list[str]:
-    if accuracy is not None and accuracy > constant:
-        return []
-    return [
-        f"The model does not beat the majority class: always answering '{answer}' scores {constant:.1%} on dev, "
-        f"and it scores {accuracy:.1%}. Add examples of the other labels, and check that the labels are right."
-    ]

@@ -75,11 +75,12 @@ class Probe(Classification):
         tried = [(mix, self._out_of_fold(mix, folds)) for mix in self._mixes()]
         self._mix, held = max(tried, key=lambda each: getattr(self._scored(own, each[1][0]), self.metric))
         fit = self._fit(self._mix, everything)
+        learned = self._apply(fit, own, self._means[everything])
         if self.is_cross_validated:
             self.held_out = own
             if max(count_labels(own).values()) < 2 or not folds.any():
                 self.warnings.append(NO_DEV_WARNING)
-                self.trusts_dev, held = False, self._apply(fit, own, self._means[everything])
+                self.trusts_dev, held = False, learned
         else:
             held = self._apply(fit, self.dev.examples, self._mean_vectors(self.dev, device, reporter))
         self.held_out_predictions = self._settle_on(self.held_out, *held)
@@ -91,7 +92,7 @@ class Probe(Classification):
             fit.weight.T.contiguous(),
             fit.bias,
         )
-        loss = self._loss(torch.from_numpy(self._apply(fit, own, self._means[everything])[0]), everything).item()
+        loss = self._loss(torch.from_numpy(learned[0]), everything).item()
         score, tokens = getattr(self._scored(self.held_out, held[0]), self.metric), len(self.train.tokens)
         history = [{"epoch": 1, "loss": loss / tokens, "dev": score, "tokens": tokens}]
         story = {"metric": self.metric, "best_epoch": 1, "history": history, "folds": FOLDS * self.is_cross_validated}

@@ -23,8 +23,9 @@ from seqloom.text.tagset import TagSet
 from seqloom.text.windows import Batch, Indices, Mask, Windows, join_middles
 from seqloom.training.networks import TaggerNetwork
 from seqloom.training.tasks.calibrating import span_calibration
+from seqloom.training.tasks.dev import majority_warnings
 from seqloom.training.tasks.inputs import Inputs
-from seqloom.training.tasks.labelled import LabelledTask, majority_warnings
+from seqloom.training.tasks.labelled import LabelledTask
 from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan, Settled
 
 # Decoding takes time with the square of this. More is nearly always the wrong column.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from seqloom.data.corpus import labels_of
 from seqloom.data.example import Example
@@ -10,6 +9,7 @@ from seqloom.errors import counted
 from seqloom.evaluation.diagnosis import Prediction
 from seqloom.evaluation.metrics import MAIN_METRICS, Evaluation, LabelScore, label_of, score_answers
 from seqloom.runtime.engines.labeller import Labeller
+from seqloom.runtime.loading import open_engine
 from seqloom.training.warm_start.parent import Parent
 
 _FALL = 0.03
@@ -18,17 +18,19 @@ _MOST_NAMED = 5
 
 def beside_parent(
     parent: Parent,
-    old_model: Labeller[Any],
     dev: Sequence[Example],
     after: Sequence[Prediction],
     *,
     has_old_data: bool,
     is_afresh: bool,
+    threads: int,
 ) -> tuple[Evaluation, list[str]]:
     """The old model's scores on dev, under the new names, and what its owner should be warned of.
 
     A model that `is_afresh` takes nothing from the old one if it `has_old_data`.
     """
+    old_model = open_engine(parent.folder, threads=threads)
+    assert isinstance(old_model, Labeller)
     kind, old = old_model.kind, frozenset(parent.labels)
     before = [each.renamed(parent.names) for each in old_model.predictions(dev)]
     scores = score_answers(dev, (each.answers for each in before), kind)

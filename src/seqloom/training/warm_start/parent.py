@@ -1,6 +1,6 @@
 """Going on from a trained model, which may gain labels, features and n-grams, and loses a label only when told to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,12 +50,15 @@ class Parent:
 
     def is_taught_again(self, examples: Sequence[Example]) -> bool:
         """Whether the old data is among these. A model with no hashes of its texts can tell only by their count."""
+        if not count_labels(examples).keys() >= {*self.labels}:
+            return False
         if (keys := self.folder.tensors.get("texts.keys")) is None:
-            return len(examples) >= self.manifest.training["examples"] and count_labels(examples).keys() >= {
-                *self.labels
-            }
-        has_labels = count_labels(examples).keys() >= {*self.labels}
-        return has_labels and bool(np.isin(keys, text_keys(examples)).mean() >= _ALL_OLD_DATA)
+            return len(examples) >= self.manifest.training["examples"]
+        return bool(np.isin(keys, text_keys(examples)).mean() >= _ALL_OLD_DATA)
+
+    def labels_with(self, others: Iterable[str]) -> list[str]:
+        """The old labels keep their places."""
+        return self.labels + sorted({*others} - {*self.labels})
 
     def carried(self, labels: Sequence[str]) -> Floats:
         """(old outputs, new outputs): where each output's probability goes in a model with these `labels`."""

@@ -54,7 +54,7 @@ def recalled(parent: Parent, corpus: Corpus, *, threads: int, seed: int) -> Soft
     if not examples or "centres" in parent.folder.tensors:  # a probe moves each to the label that it was made for
         return SoftTargets(examples=examples, as_labelled=True)
     texts = [each.text for each in examples]
-    labels = parent.labels + sorted(count_labels(corpus.examples).keys() - {*parent.labels})
+    labels = parent.labels_with(count_labels(corpus.examples))
     soft = (_probabilities(model, texts) @ parent.carried(labels)).astype(np.float32)
     soft = soft.clip(max=1) if parent.manifest.multi_label else soft / soft.sum(axis=1, keepdims=True).clip(min=1e-9)
     examples = [Example(text, labels=(), soft=own[None]) for text, own in zip(texts, soft, strict=True)]

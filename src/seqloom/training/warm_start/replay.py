@@ -94,7 +94,7 @@ class Replay:
         return SoftTargets(examples=list(self._answered(corpus.examples, self.unmarked)) if self.unmarked else ())
 
     def _answered(self, examples: Iterable[Example], types: Sequence[str]) -> Iterator[Example]:
-        labels = self._parent.labels + sorted(self._marked - {*self._parent.labels})
+        labels = self._parent.labels_with(self._marked)
         carried = self._parent.carried(labels)
         others = np.flatnonzero(np.repeat([label not in types for label in labels], 4))
         carried[:, -1] += carried[:, others].sum(axis=1)
