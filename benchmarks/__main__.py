@@ -21,6 +21,8 @@ PARTS = {
     "intervals": "labels:intervals",
     "selecting": "labels:selecting",
     "profile": "runtime:profile",
+    "arithmetic": "arithmetic:arithmetic",
+    "command": "runtime:command",
     "cores": "runtime:cores",
     "latency": "runtime:latency",
     "needless": "clinical.tables:needless",

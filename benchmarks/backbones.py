@@ -18,19 +18,25 @@ from seqloom.evaluation.metrics import calibration_error
 
 _CORPUS = "conll2003"
 _ROUNDS = 3
+_STRIDE = 10
+"""PyTorch is timed on one sentence in so many."""
 _SMALL = f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone"
 
 
 def entities(bench: Bench) -> Table:
-    default, best = bench.train(_CORPUS), bench.train(_CORPUS, preset="best")
-    runs = {"`fast`, in int8": bench.train(_CORPUS, preset="fast"), "the default, in int8": default, "`best`": best}
-    return _timed(bench, runs | {"cascade with `best`, at 2": _cascade(bench, default, best, 2)})
+    default, best, taught = (bench.train(_CORPUS, **own) for own in ({}, {"preset": "best"}, {"taught": "best"}))
+    runs = {"`fast`, in int8": bench.train(_CORPUS, preset="fast"), "the default, in int8": default}
+    runs |= {"taught by `best`": taught, "`best`": best}
+    runs |= {
+        f"cascade of {name} and `best`": _cascade(bench, small, best, 2)
+        for name, small in (("default", default), ("taught", taught))
+    }
+    return _timed(bench, runs)
 
 
 def base_size(bench: Bench) -> Table:
-    default, base = bench.train(_CORPUS), bench.train(_CORPUS, backbone=BASE)
-    runs = {"taught by the base size": bench.train(_CORPUS, taught="base"), "base size": base}
-    runs |= {f"cascade with the base size, at {speed}": _cascade(bench, default, base, speed) for speed in (2, 0.3)}
+    taught, base = bench.train(_CORPUS, taught="best"), bench.train(_CORPUS, backbone=BASE, epochs=1)
+    runs = {"RoBERTa": base, "cascade of taught and RoBERTa": _cascade(bench, taught, base, 0.3)}
     return _timed(bench, runs, beside_pytorch=True)
 
 
@@ -40,17 +46,16 @@ def _timed(bench: Bench, runs: dict[str, Trained], *, beside_pytorch: bool = Fal
     raw = list(map(as_raw_text, given))
     texts, documents = [each.text for each in raw], [{"text": each.text, "document": each.document} for each in raw]
     times: dict[str, list[float]] = {name: [] for name in (*runs, _SMALL)}
-    found = {}
+    found, words = {}, sum(len(each.words) for each in given)
     for _ in range(_ROUNDS):
         for name, run in runs.items():
             found[name], seconds = timed(bench.open(run).predict, documents)
             times[name].append(seconds)
         times[_SMALL].append(timed(list, spacy_ner.tag(spacy_ner.load_small(), texts))[1])
+        if beside_pytorch:
+            share = sum(len(each.words) for each in given[::_STRIDE]) / words
+            times.setdefault("RoBERTa in PyTorch", []).append(_in_pytorch(texts[::_STRIDE], bench.threads) / share)
 
-    words = sum(len(each.words) for each in given)
-    if beside_pytorch:
-        share = sum(len(each.words) for each in given[::5]) / words
-        times["RoBERTa in PyTorch"] = [_in_pytorch(texts[::5], bench.threads) / share] * _ROUNDS
     table = [["Tool", "F1", "Calibration error", "Training, CPU minutes", "Words a second", "Against spaCy"]]
     for name, own in times.items():
         cells = ["", "", ""]
@@ -74,7 +79,7 @@ def _outcomes(examples: list[Example], results: list) -> Iterator[tuple[float, b
 
 def _cascade(bench: Bench, small: Trained, large: Trained, times_spacy: float) -> Trained:
     splits = bench.splits(_CORPUS)
-    dev, out = splits.read(splits.dev), large.folder.with_name(f"{large.folder.name},cascade={times_spacy}")
+    dev, out = splits.read(splits.dev), bench.work / f"{small.folder.name}+{large.folder.name},at={times_spacy}"
     seconds = min(
         timed(list, spacy_ner.tag(spacy_ner.load_small(), [as_raw_text(each).text for each in dev]))[1]
         for _ in range(2)

@@ -62,7 +62,7 @@ def _tokens_a_second(task, device: str, threads: int) -> float:
         )
 
     with torch_scope(threads, 0, torch.device(device)):
-        loop = Loop(task, task.build().to(device), Checkpoint(None, task), Silence())
+        loop = Loop(task, task.build().to(device), Checkpoint(), Silence())
         loop.fit(enough)
     if loop.progress.history:
         steps.pop()  # the epoch ended, and its last step holds the scoring

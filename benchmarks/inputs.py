@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.bench import Bench, Usage, measure
 from benchmarks.corpora import as_raw_text
 from benchmarks.page import Table
-from seqloom.data.conversion import WRITERS
+from seqloom.data.conversion import choose_target
 from seqloom.data.corpus import Corpus, Part
 from seqloom.data.example import Example
 from seqloom.data.records.tables import Sheet
@@ -17,7 +17,6 @@ _CORPUS = "conll2003"
 _TEXTS = 20_000
 _CHARACTERS = 2_000_000
 _TOKEN = 300_000
-_WRITERS = {".conll": "conll", ".jsonl": "jsonl", ".json": "label-studio"}
 
 
 def inputs(bench: Bench) -> Table:
@@ -66,8 +65,8 @@ def _write(examples: list[Example], path: Path) -> Path:
         write_table(Sheet(["id", "text"], {}, enumerate(example.text for example in examples)), path)
         return path
     lines = (f"{example.text}\n" for example in examples)
-    if path.suffix in _WRITERS:
-        lines = WRITERS[_WRITERS[path.suffix]](Corpus([Part(path.name, examples)]))
+    if path.suffix != ".txt":
+        lines = choose_target(path, None).write_examples(Corpus([Part(path.name, examples)]))
     with path.open("w", encoding="utf-8") as file:
         file.writelines(lines)
     return path

@@ -6,12 +6,13 @@ import pstats
 import subprocess
 import sys
 import time
+from pathlib import Path
 from statistics import median
 
 import seqloom
 from benchmarks.bench import Bench, timed
 from benchmarks.corpora import as_raw_text
-from benchmarks.page import Table
+from benchmarks.page import Table, ratio
 from benchmarks.peers import spacy_ner
 from seqloom.data import example
 from seqloom.io.output import json_line
@@ -75,10 +76,30 @@ def _wall_seconds(*commands: list[object]) -> float:
     return timed(run)[1]
 
 
+def _repeated(bench: Bench, times: int) -> Path:
+    path = bench.work / f"sentences-{times}.txt"
+    path.write_text("".join(f"{each.text}\n" for each in _sentences(bench)) * times, encoding="utf-8")
+    return path
+
+
+def command(bench: Bench) -> Table:
+    def seconds_a_copy(words: list[object], copies: int) -> float:
+        """The start, and the first copy with its new tokens, are left out."""
+        fewer, more = (_wall_seconds([*words, _repeated(bench, times)]) for times in (1, 1 + copies))
+        return (more - fewer) / copies
+
+    folders = {name: bench.train(_CORPUS, **settings).folder for name, settings in _PRESETS.items()}
+    rounds: dict[str, list[float]] = {name: [] for name in folders}
+    for _ in range(3):
+        theirs = seconds_a_copy(["-m", spacy_ner.__name__], 1)
+        for name, folder in folders.items():
+            ours = seconds_a_copy(["-m", "seqloom", "predict", folder, "--threads", bench.threads], 8)
+            rounds[name].append(theirs / ours)
+    return [["Preset", "Against spaCy"], *([name, ratio(own)] for name, own in rounds.items())]
+
+
 def cores(bench: Bench) -> Table:
-    files = bench.work / "fewer.txt", bench.work / "more.txt"
-    for file, times in zip(files, (5, 25), strict=True):
-        file.write_text("".join(f"{each.text}\n" for each in _sentences(bench)) * times, encoding="utf-8")
+    files = _repeated(bench, 5), _repeated(bench, 25)
     table = [["Preset", "Gain from `--threads 2`", "Gain from two commands", "The first against the second"]]
     for name, settings in _PRESETS.items():
         predict = ["-m", "seqloom", "predict", bench.train(_CORPUS, **settings, int8=False).folder, "--threads"]
