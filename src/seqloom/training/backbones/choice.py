@@ -24,8 +24,8 @@ _MUCH_DATA = 200_000
 _FEW_TEXTS = 2000
 _SMALL_BATCH = 256
 _SAMPLED_TEXTS = 2000
-_SHARE_OF_PEAK = 0.5
-"""Of the time that a step takes, about how much goes to its products."""
+_EVEN_WIDTH = 400
+"""At this width, about half of a step's time goes to its products. The rest grows only with the width itself."""
 
 
 def best_for(
@@ -66,6 +66,6 @@ def download_notice(source: str) -> str:
 def time_notice(shape: Shape, settings: Settings, *, learned: int, read: int) -> str:
     """`learned` and `read` are the tokens in an epoch and in dev. Learning costs three times what reading does."""
     pieces = 1.2 * (learned + 3 * read if settings.freeze else settings.epochs * (3 * learned + read) + 2 * read)
-    minutes = pieces * shape.products / (_SHARE_OF_PEAK * products_a_second(quickest_kind())) / 60
+    minutes = pieces * shape.products * (1 + _EVEN_WIDTH / shape.width) / products_a_second(quickest_kind()) / 60
     what = "Running it once" if settings.freeze else "Training"
     return f"{what} will take about {max(minutes, 1):.0f} minute{'s' * (round(minutes) > 1)} on this CPU."
