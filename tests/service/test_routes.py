@@ -50,6 +50,11 @@ def test_generated_text_is_streamed(writing, character_model):
         assert (response.status_code, cause in response.json()["detail"]) == (422, True)
 
 
+def test_what_the_model_refuses_is_the_request_s_fault(writing):
+    response = post(writing, "/predict", texts=["the"], min_score=0.5)
+    assert (response.status_code, "perplexity" in response.json()["detail"]) == (422, True)
+
+
 @pytest.mark.parametrize(
     ("route", "content", "status", "cause"),
     [

@@ -83,10 +83,9 @@ def make_app(
             return None
         kind, route = busiest[scope["path"]]
         try:
-            checked = kind.model_validate_json(body)
-        except ValidationError:
+            return await route(kind.model_validate_json(body))
+        except (ValidationError, InputError):
             return None
-        return await route(checked)
 
     @app.post("/generate", response_class=PlainTextResponse, responses=_REFUSALS)
     async def generate(body: Generating) -> Response:
