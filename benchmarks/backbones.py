@@ -11,7 +11,7 @@ import seqloom
 from benchmarks.accuracy import span_f1
 from benchmarks.bench import BASE, Bench, Trained, timed
 from benchmarks.corpora import FEW, as_raw_text
-from benchmarks.page import Table, ratio
+from benchmarks.page import Table, ratio, rounded
 from benchmarks.peers import spacy_ner
 from seqloom.data.example import Example, read_tokens
 from seqloom.evaluation.metrics import calibration_error
@@ -25,8 +25,7 @@ _SMALL = f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone"
 
 def entities(bench: Bench) -> Table:
     default, best, taught = (bench.train(_CORPUS, **own) for own in ({}, {"preset": "best"}, {"taught": "best"}))
-    runs = {"`fast`, in int8": bench.train(_CORPUS, preset="fast"), "the default, in int8": default}
-    runs |= {"taught by `best`": taught, "`best`": best}
+    runs = {"taught by `best`": taught, "`best`": best}
     runs |= {
         f"cascade of {name} and `best`": _cascade(bench, small, best, 2)
         for name, small in (("default", default), ("taught", taught))
@@ -35,7 +34,7 @@ def entities(bench: Bench) -> Table:
 
 
 def base_size(bench: Bench) -> Table:
-    taught, base = bench.train(_CORPUS, taught="best"), bench.train(_CORPUS, backbone=BASE, epochs=1)
+    taught, base = bench.train(_CORPUS, taught="best"), bench.train(_CORPUS, backbone=BASE, epochs=2)
     runs = {"RoBERTa": base, "cascade of taught and RoBERTa": _cascade(bench, taught, base, 0.3)}
     return _timed(bench, runs, beside_pytorch=True)
 
@@ -68,7 +67,7 @@ def _timed(bench: Bench, runs: dict[str, Trained], *, beside_pytorch: bool = Fal
                 f"{run.cpu_seconds / 60:.0f}" * bool(run.cpu_seconds),
             ]
         against = ratio([theirs / ours for ours, theirs in zip(own, times[_SMALL], strict=True)])
-        table.append(["seqloom " * bool(run) + name, *cells, f"{float(f'{words / median(own):.3g}'):,.0f}", against])
+        table.append(["seqloom " * bool(run) + name, *cells, rounded(words / median(own)), against])
     return table
 
 

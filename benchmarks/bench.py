@@ -17,10 +17,10 @@ import seqloom
 from benchmarks.corpora import DEIDENTIFICATION, Splits, prepare
 
 _Result = TypeVar("_Result")
-TEACHERS = {"conll2003": "dslim/bert-base-NER"}
 BASE = "FacebookAI/roberta-base"
 _ON_THIS_MACHINE = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
 _RECORD = ".trained.json"
+_TEACHER_MINUTES = 15
 
 
 class Trained(NamedTuple):
@@ -53,8 +53,7 @@ class Bench:
     def train(self, name: str, *, init: Path | None = None, **settings: object) -> Trained:
         """Our model for a corpus, with default settings but for these. It is trained once, whichever parts use it.
 
-        `taught=True` adds the corpus's teacher, and `taught="best"` our own model with that preset.
-        `processes=2` trains under torchrun.
+        `taught="best"` learns from our own model with that preset, and `processes=2` trains under torchrun.
         """
         settings = {
             key: value for key, value in settings.items() if (key, value) not in (("seed", 0), ("processes", 1))
@@ -86,8 +85,8 @@ class Bench:
     def _teaching(self, name: str, teacher: object) -> list[object]:
         if not teacher:
             return []
-        own = [] if teacher is True else ["--teacher", self.train(name, preset=teacher).folder, "--budget", 15]
-        return [*(own or ["--teacher", TEACHERS[name]]), "--unlabelled", self.splits("english").train]
+        folder = self.train(name, preset=teacher).folder
+        return ["--teacher", folder, "--budget", _TEACHER_MINUTES, "--unlabelled", self.splits("english").train]
 
     def seeds(self, name: str, count: int, **settings: object) -> list[Trained]:
         return [self.train(name, **settings, seed=seed) for seed in range(count)]

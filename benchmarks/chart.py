@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 _OURS, _THEIRS = "#0b6bcb", "#5f6b76"
-_ONLY_IN_TABLES = re.compile("bfloat16|int8|accurate")
+_ONLY_IN_TABLES = re.compile("bfloat16|accurate")
 """These would only crowd their neighbours."""
 
 

@@ -33,6 +33,11 @@ def ratio(rounds: list[float]) -> str:
     return middle + f" ({low} to {high})" * (low != high)
 
 
+def rounded(number: float) -> str:
+    """To three figures."""
+    return f"{float(f'{number:.3g}'):,.0f}"
+
+
 def write_section(page: Path, part: str, table: Table, *, threads: int) -> None:
     header, *rows = (f"| {' | '.join(row)} |" for row in table)
     section = "\n".join([header, "|" + "---|" * len(table[0]), *rows])

@@ -8,10 +8,11 @@ import subprocess
 import sys
 from itertools import count, cycle, product
 from pathlib import Path
+from statistics import median
 
 from benchmarks.bench import Bench, measure, timed
 from benchmarks.clinical import texts as clinical
-from benchmarks.page import Table
+from benchmarks.page import Table, ratio, rounded
 from benchmarks.peers import presidio
 from recipes.ner.markup import read_notes
 from seqloom import Redactor
@@ -68,13 +69,13 @@ def speed(bench: Bench) -> Table:
     peer = presidio.load()
     table = [["Texts", "seqloom, characters a second", "Presidio", "Times faster"]]
     for name, texts in _texts(bench).items():
+        size = min(_PRESIDIO_BATCH_SIZES, key=lambda size, some=texts[::4]: timed(peer, some, size)[1])
         # Ours is loaded anew each time, so its cache of tokens starts empty.
         rounds = [
-            (timed(Redactor(threads=bench.threads).redact, texts)[1], timed(peer, texts, size)[1])
-            for size in _PRESIDIO_BATCH_SIZES
+            (timed(Redactor(threads=bench.threads).redact, texts)[1], timed(peer, texts, size)[1]) for _ in range(3)
         ]
-        ours, theirs = (sum(map(len, texts)) / min(seconds) for seconds in zip(*rounds, strict=True))
-        table.append([name, f"{round(ours, -3):,.0f}", f"{round(theirs, -2):,.0f}", f"{ours / theirs:.1f}"])
+        speeds = (rounded(sum(map(len, texts)) / median(seconds)) for seconds in zip(*rounds, strict=True))
+        table.append([name, *speeds, ratio([theirs / ours for ours, theirs in rounds])])
     return table
 
 

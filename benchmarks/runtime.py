@@ -102,7 +102,7 @@ def cores(bench: Bench) -> Table:
     files = _repeated(bench, 5), _repeated(bench, 25)
     table = [["Preset", "Gain from `--threads 2`", "Gain from two commands", "The first against the second"]]
     for name, settings in _PRESETS.items():
-        predict = ["-m", "seqloom", "predict", bench.train(_CORPUS, **settings, int8=False).folder, "--threads"]
+        predict = ["-m", "seqloom", "predict", bench.train(_CORPUS, **settings).folder, "--threads"]
         ways = [[[*predict, threads, file]] * copies for threads, copies in ((1, 1), (2, 1), (1, 2)) for file in files]
         best = list(map(min, zip(*([_wall_seconds(*way) for way in ways] for _ in range(3)), strict=True)))
         one, together, apart = (more - fewer for fewer, more in zip(best[::2], best[1::2], strict=True))
