@@ -53,6 +53,7 @@ def test_lower_precision_learns_and_leaves_the_weights_exact(task, encoder, monk
 
     products = set()
     monkeypatch.setattr(networks, "has_bfloat16", lambda _: True)
+    monkeypatch.setattr(networks, "_may_round", lambda *_: True)
     monkeypatch.setattr(run, "write_model", stop)
     watch = torch.nn.modules.module.register_module_forward_hook
     with (

@@ -11,6 +11,7 @@ import seqloom
 from seqloom import InputError
 from seqloom.evaluation.metrics import Evaluation
 from seqloom.training import export, loop
+from seqloom.training.tasks import labelled
 from seqloom.training.tasks.classification import Classification
 from tests import samples
 from tests.samples import QUICK, TINY, folder_bytes
@@ -120,6 +121,18 @@ def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):
     training = stopped.info()["training"]
     assert (len(training["history"]), training["best_epoch"]) == (4, 2)
     assert stopped.predict("soup and tennis") == train([0.5, 0.7], epochs=2).predict("soup and tennis")
+
+    # A gain of under a hundredth of the errors is kept but not waited on, unless several add up to more.
+    for curve, epochs in (([0.5, 0.502, 0.504, 0.9], 3), ([0.5, 0.503, 0.506, 0.507, 0.508, 0.9], 5)):
+        training = train(curve, epochs=30, patience=2).info()["training"]
+        assert len(training["history"]) == training["best_epoch"] == epochs
+
+
+@pytest.mark.parametrize(("tokens", "given", "patience"), [(1, {}, 3), (1, {"patience": 7}, 7), (10**6, {}, 5)])
+def test_a_large_dev_set_needs_less_patience(tokens, given, patience, monkeypatch):
+    monkeypatch.setattr(labelled, "_STEADY_DEV", tokens)
+    model = seqloom.train("tag", samples.entity_rows(30), **QUICK | {"epochs": 1} | given)
+    assert model.info()["settings"]["patience"] == patience
 
 
 def test_a_loss_that_is_not_finite_ends_the_run_with_advice(tmp_path):

@@ -31,6 +31,8 @@ CHECKPOINT_SECONDS = 60
 _AVERAGE_EVERY = 8
 _WARMING = 0.08
 _LEAST_LAST_STEPS = 20
+_LEAST_GAIN = 0.01
+"""As a share of the errors that are left. A smaller gain is kept, but is no reason to go on."""
 
 
 @dataclass
@@ -164,12 +166,14 @@ class Loop:
             getattr(self.task.evaluate(self.average), self.task.metric) if self.group.is_main else 0
         )
         sign = -1 if self.task.metric == "loss" else 1
-        gain = sign * score - max((sign * entry["dev"] for entry in progress.history), default=-math.inf)
+        earlier = [sign * entry["dev"] for entry in progress.history]
         # A small dev set often ties, and the later of equals has learned more.
-        if gain >= 0:
+        if sign * score >= max(earlier, default=-math.inf):
             self.best.load_state_dict(self.average.state_dict())
             progress.best_epoch = epoch
-        progress.epochs_without_gain = 0 if gain > 0 else progress.epochs_without_gain + 1
+        last_gain = earlier[-1 - progress.epochs_without_gain] if earlier else -math.inf
+        least = _LEAST_GAIN * (1 - score) if sign > 0 else 0
+        progress.epochs_without_gain = 0 if sign * score > last_gain + least else progress.epochs_without_gain + 1
         loss, tokens = progress.loss_in_epoch / progress.tokens_in_epoch, progress.tokens_in_epoch
         progress.history.append({"epoch": epoch, "loss": loss, "dev": score, "tokens": tokens})
         progress.steps_in_epoch, progress.loss_in_epoch, progress.tokens_in_epoch = 0, 0.0, 0

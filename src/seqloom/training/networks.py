@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from seqloom.errors import InputError
-from seqloom.nn import POOLINGS, CRFHead, LastPooling, SoftmaxHead, TokenEmbedding
+from seqloom.nn import POOLINGS, Convolutional, CRFHead, LastPooling, SoftmaxHead, TokenEmbedding
 from seqloom.nn.backbone import Backbone, Shape
 from seqloom.nn.dropout import dropout, keep_mask
 from seqloom.nn.embedding import BagVotes
@@ -23,13 +23,15 @@ from seqloom.text.tables import Table
 from seqloom.text.tagset import TagSet
 from seqloom.training.backbones.reading import Source, from_weights
 from seqloom.training.backbones.stored import is_in_graph, weights_in
+from seqloom.training.precision import LEAST_WIDTH, has_bfloat16
 from seqloom.training.settings import Settings
 
 _BACKBONE = "backbone."
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def _may_round(device: torch.device, encoder: nn.Module) -> bool:
+    """On a CPU, only wide convolutions are known to gain."""
+    return device.type != "cpu" or (isinstance(encoder, Convolutional) and encoder.output_width >= LEAST_WIDTH)
 
 
 class Network(nn.Module):
@@ -62,8 +64,8 @@ class Network(nn.Module):
         return copied
 
     def lower_precision(self) -> AbstractContextManager[Any]:
-        """Products in bfloat16, while learning on a GPU. It has float32's range, so losses need no scaling."""
-        mixed = self.training and has_bfloat16(self.device)
+        """Products in bfloat16, while learning."""
+        mixed = self.training and _may_round(self.device, self.encoder) and has_bfloat16(self.device)
         return torch.autocast(self.device.type, torch.bfloat16) if mixed else nullcontext()
 
     def _encoding(self) -> AbstractContextManager[Any]:

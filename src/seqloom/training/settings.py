@@ -130,7 +130,7 @@ class Settings:
     epochs: int = _setting(30, least=1)
     """The most epochs. Small data is repeated until an epoch has 50 steps."""
     patience: int = _setting(5, least=1)
-    """Stops after this many epochs without a better dev score."""
+    """Stops after this many epochs without a clearly better dev score; 3 with 30,000 tokens of dev data or more."""
     dev_share: float = _setting(0.1, above=0, below=1)
     """The share to hold out when there is no dev data."""
     batch_tokens: int = _setting(600, least=1)

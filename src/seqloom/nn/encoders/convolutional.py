@@ -167,6 +167,8 @@ def filtered(filters: Any, steps: Tensor) -> Tensor:
     if filters.stride != (1,):
         return filters(steps.transpose(1, 2)).transpose(1, 2)
     (kernel,), (gap,) = filters.kernel_size, filters.dilation
+    if torch.is_autocast_enabled(steps.device.type):  # or each step would be rounded once for every tap
+        steps = steps.to(torch.get_autocast_dtype(steps.device.type))
     if torch.compiler.is_exporting():  # ONNX Runtime copies each slice, and then again to join them
         at = torch.arange(steps.shape[1] - (kernel - 1) * gap)[:, None] + gap * torch.arange(kernel)
         taps = steps.index_select(1, at.flatten()).view(steps.shape[0], -1, kernel * steps.shape[2])

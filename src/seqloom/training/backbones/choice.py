@@ -10,7 +10,7 @@ from huggingface_hub import try_to_load_from_cache
 
 from seqloom.data.example import Example, read_tokens
 from seqloom.nn.backbone import Shape
-from seqloom.training.backbones.feeding import products_a_second, quickest_kind
+from seqloom.training.precision import products_a_second, quickest_kind
 from seqloom.training.settings import Settings
 
 _SMALL = "sentence-transformers/all-MiniLM-L12-v2"

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from tempfile import TemporaryFile
-from timeit import repeat
 from typing import Any
 
 import numpy as np
@@ -19,26 +17,11 @@ from seqloom.text.occurrences import Occurrences
 from seqloom.text.pieces import PieceCutter, piece_windows
 from seqloom.text.windows import Indices, Windows
 from seqloom.training.backbones.reading import Source
+from seqloom.training.precision import LEAST_WIDTH, has_bfloat16
 from seqloom.training.progress import Reporter
 from seqloom.training.settings import Settings
 
-_TIMED = (512, 384, 1536)
-_LEAST_GAIN = 1.4
-_LEAST_WIDTH = 128
 _MOST_IN_MEMORY = 2**29
-
-
-@cache
-def products_a_second(kind: torch.dtype) -> float:
-    """On this CPU, with the threads that PyTorch has."""
-    left, right = torch.ones(_TIMED[:2], dtype=kind), torch.ones(_TIMED[1:], dtype=kind)
-    return float(np.prod(_TIMED)) / min(repeat(lambda: left @ right, number=1, repeat=8))
-
-
-def quickest_kind() -> torch.dtype:
-    """Some processors multiply bfloat16 at twice the speed of float32, and others at a fraction of it."""
-    is_faster = products_a_second(torch.bfloat16) > _LEAST_GAIN * products_a_second(torch.float32)
-    return torch.bfloat16 if is_faster else torch.float32
 
 
 class BackboneFeed:
@@ -108,11 +91,9 @@ class BackboneFeed:
         return (shares @ padded).unflatten(2, (-1, backbone.shape.width))
 
     def _precision(self, backbone: Backbone) -> AbstractContextManager[Any]:
-        device = backbone.places.device.type
-        if self.is_exact or backbone.shape.width < _LEAST_WIDTH:
-            return nullcontext()
-        is_quick = torch.cuda.is_bf16_supported(False) if device == "cuda" else quickest_kind() is torch.bfloat16
-        return torch.autocast(device, torch.bfloat16, enabled=is_quick)
+        device = backbone.places.device
+        is_rounded = not self.is_exact and backbone.shape.width >= LEAST_WIDTH and has_bfloat16(device)
+        return torch.autocast(device.type, torch.bfloat16) if is_rounded else nullcontext()
 
 
 def _room_for(shape: tuple[int, ...]) -> Any:

@@ -48,6 +48,8 @@ TaskNetwork = TypeVar("TaskNetwork", bound=FeatureNetwork)
 
 SMALL_DATA = 3000
 """Texts."""
+_STEADY_DEV = 30_000
+"""Tokens. The score on so many seldom dips by chance, so training need not wait long for it to rise again."""
 # An epoch takes the labelled data, and a fresh sample of the teacher's: this many times as much, or this many batches.
 _TAUGHT_MULTIPLE = 3
 _LEAST_TAUGHT_BATCHES = 300
@@ -129,6 +131,8 @@ class LabelledTask(Task[TaskNetwork]):
         width = self.backbone.table.width if self.backbone else pretrained_width(self.pretrained)
         self.sizes = {"pretrained_width": width, "features": len(self.vocabulary)}
         self.train, self.dev = self._inputs(train_examples, tokens), self.inputs(dev_examples)
+        if len(self.dev.tokens) >= _STEADY_DEV and "patience" not in settings.given:
+            self.settings = replace(self.settings, patience=min(settings.patience, 3))
         self._check_vectors(reporter)
         if columns := corpus.parts[0].text_columns:
             self.record["text_columns"] = columns
