@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 import torch
 
 from benchmarks.bench import Bench, Trained
-from benchmarks.page import Table, spread
+from benchmarks.page import Table
 from seqloom.data.loading import load_corpus
 from seqloom.io.reading import Reading
 from seqloom.nn.encoders import ENCODERS
@@ -71,13 +71,13 @@ def _tokens_a_second(task, device: str, threads: int) -> float:
 
 
 def torchrun(bench: Bench) -> Table:
-    table = [["Corpus", "Processes", "Test accuracy", "Seconds an epoch", "Times faster"]]
-    name, settings = "banking77", {"preset": "fast", "adversarial": 0.04, "patience": 5}
-    seconds = [_epoch_seconds(bench.train(name, **settings, epochs=3, processes=count)) for count in (1, 2)]
-    for count, own in enumerate(seconds, 1):
-        runs = bench.seeds(name, 3, **settings, processes=count)
-        scores = [100 * bench.open(run).evaluate(bench.splits(name).test).accuracy for run in runs]
-        table.append([name, str(count), spread(scores), f"{own:.1f}", f"{seconds[0] / own:.2f}"])
+    table = [["Corpus", "Preset", "Processes", "Test accuracy", "Seconds an epoch", "Times faster"]]
+    for name, preset, epochs in (("banking77", "balanced", 4), ("trec", "best", 2)):
+        runs = [bench.train(name, preset=preset, epochs=epochs, processes=count) for count in (1, 2)]
+        for count, run in enumerate(runs, 1):
+            score, seconds = bench.open(run).evaluate(bench.splits(name).test).accuracy, _epoch_seconds(run)
+            figures = f"{100 * score:.1f}", f"{seconds:.1f}", f"{_epoch_seconds(runs[0]) / seconds:.2f}"
+            table.append([name, f"`{preset}`", str(count), *figures])
     return table
 
 
