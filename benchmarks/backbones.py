@@ -20,22 +20,20 @@ _CORPUS = "conll2003"
 _ROUNDS = 3
 _STRIDE = 10
 """PyTorch is timed on one sentence in so many."""
+_MARGIN = 1.2
+"""A small model doubts new text more than the dev text that chose its epoch, so more is passed on."""
 _SMALL = f"spaCy `{spacy_ner.SMALL_MODEL}`, NER alone"
 
 
 def entities(bench: Bench) -> Table:
     default, best, taught = (bench.train(_CORPUS, **own) for own in ({}, {"preset": "best"}, {"taught": "best"}))
-    runs = {"taught by `best`": taught, "`best`": best}
-    runs |= {
-        f"cascade of {name} and `best`": _cascade(bench, small, best, 2)
-        for name, small in (("default", default), ("taught", taught))
-    }
+    runs = {"the default, taught": taught, "`best`": best, "cascade with `best`": _cascade(bench, default, best, 2)}
     return _timed(bench, runs)
 
 
 def base_size(bench: Bench) -> Table:
-    taught, base = bench.train(_CORPUS, taught="best"), bench.train(_CORPUS, backbone=BASE, epochs=2)
-    runs = {"RoBERTa": base, "cascade of taught and RoBERTa": _cascade(bench, taught, base, 0.3)}
+    default, base = bench.train(_CORPUS), bench.train(_CORPUS, backbone=BASE, epochs=2)
+    runs = {"RoBERTa": base, "cascade with RoBERTa": _cascade(bench, default, base, 0.3)}
     return _timed(bench, runs, beside_pytorch=True)
 
 
@@ -83,7 +81,7 @@ def _cascade(bench: Bench, small: Trained, large: Trained, times_spacy: float) -
         timed(list, spacy_ner.tag(spacy_ner.load_small(), [as_raw_text(each).text for each in dev]))[1]
         for _ in range(2)
     )
-    speed = len(read_tokens(dev, per_word=False)) / seconds
+    speed = _MARGIN * len(read_tokens(dev, per_word=False)) / seconds
     seqloom.cascade(small.folder, large.folder, dev=splits.dev, out=out, min_speed=times_spacy * speed, overwrite=True)
     return Trained(out, 0, 0, [])
 
