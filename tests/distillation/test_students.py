@@ -10,7 +10,7 @@ import seqloom
 from seqloom.data.example import Example
 from seqloom.io.findings import Findings
 from seqloom.io.reading import Reading
-from seqloom.training.distillation import cache, hub
+from seqloom.training.distillation import cache, distiller, hub
 from seqloom.training.distillation import ensemble as panel
 from seqloom.training.distillation.labels import Renaming
 from seqloom.training.distillation.pool import make_pool, read_unlabelled
@@ -60,6 +60,15 @@ def test_the_command_teaches_names_that_the_labels_lack_and_compares_the_two(com
     model = seqloom.load(tmp_path / "ner")
     assert spans(model, "we Ada in Oslo") == [("Ada", "PER"), ("Oslo", "LOC")]
     assert str(tmp_path.parent) not in json.dumps(model.info())
+
+
+@pytest.mark.parametrize(("much", "dropouts"), [(100, [0.3, 0.25]), (10**6, [0.3, 0.4])])
+def test_much_teaching_lowers_the_dropouts_that_were_not_given(much, dropouts, tagger, models, monkeypatch):
+    monkeypatch.setattr(distiller, "_MUCH_TEACHING", much)
+    monkeypatch.setattr("seqloom.training.tasks.labelled._LEAST_TAUGHT_BATCHES", 8)
+    teaching = {"teacher": models / "tagger", "unlabelled": texts_of(samples.entity_rows(40, seed=1))}
+    model = seqloom.train("tag", samples.entity_rows(60), **teaching, **SMALL | {"epochs": 1, "dropout": 0.3})
+    assert [model.info()["settings"][name] for name in ("dropout", "word_dropout")] == dropouts
 
 
 def test_a_ready_teacher_needs_no_labels(hub_classifier):

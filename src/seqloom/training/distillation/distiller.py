@@ -36,6 +36,9 @@ _FOR_FITTING, _FOR_DEV, _FOR_FIRST_TEXTS = 0.5, 0.1, 0.3
 _FIRST_TEXTS = 5000
 _FIRST_EPOCHS = 5
 _RANKED_AT_ONCE = 20_000
+_MUCH_TEACHING = 5_000_000
+"""Characters."""
+_WITH_MUCH_TEACHING = {"dropout": 0.05, "feature_dropout": 0.05, "word_dropout": 0.25}
 _AGREEMENT_WARNING = (
     "With no labelled data, the dev scores measure agreement with the teacher, not with the truth. "
     "Give --dev some labelled texts to learn how good both are."
@@ -77,7 +80,7 @@ class Distiller:
             f"{ensemble.seconds / 60:.1f} minutes, of which its scores in this run took "
             f"{ensemble.seconds_now / 60:.1f}."
         )
-        task = self._student(first, first.settings, SoftTargets(ensemble.labels, taught))
+        task = self._student(first, _settings_for(first, taught), SoftTargets(ensemble.labels, taught))
         task.warnings[:] = first.warnings + warnings
         spent = {"texts": len(seeds) + len(taught), "minutes": ensemble.seconds / 60}
         task.compare = lambda model: {"distillation": comparison.record(model) | spent}
@@ -177,6 +180,15 @@ class Distiller:
                 student.doubts(network, student.inputs(pool[start : start + _RANKED_AT_ONCE])) for start in starts
             ]
         return [pool[index] for index in np.argsort(-np.concatenate(doubts), kind="stable")]
+
+
+def _settings_for(first: LabelledTask[Any], taught: list[Example]) -> Settings:
+    """A small tagger cannot learn so much text by heart, and hiding its inputs would only waste its room."""
+    settings = first.settings
+    if first.name != "tag" or settings.has_backbone or sum(len(each.text) for each in taught) < _MUCH_TEACHING:
+        return settings
+    lower: dict[str, Any] = {name: min(getattr(settings, name), most) for name, most in _WITH_MUCH_TEACHING.items()}
+    return replace(settings, **{name: value for name, value in lower.items() if name not in settings.given})
 
 
 def _check_kind(teacher: Teacher, wanted: Teacher | LabelledTask[Any]) -> None:
