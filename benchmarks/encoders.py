@@ -25,7 +25,7 @@ def encoders(bench: Bench) -> Table:
     texts, words = [as_raw_text(example).text for example in test], sum(len(example.words) for example in test)
     ours, theirs = {name: [] for name in variants}, []
     for _ in range(_ROUNDS):
-        theirs.append(timed(list, spacy_ner.tag(spacy_ner.load_small(), texts, 256))[1])
+        theirs.append(timed(list, spacy_ner.tag(spacy_ner.load_small(), texts))[1])
         for name, settings in variants.items():
             ours[name].append(timed(bench.load("conll2003", **_settings("conll2003", settings)).predict, texts)[1])
 

@@ -22,8 +22,8 @@ def load_small() -> spacy.Language:
     return spacy.load(SMALL_MODEL, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"])
 
 
-def tag(nlp: spacy.Language, texts: Iterable[str | Doc], batch_size: int = 256) -> Iterator[list[tuple[int, int, str]]]:
-    for doc in nlp.pipe(texts, batch_size=batch_size):
+def tag(nlp: spacy.Language, texts: Iterable[str | Doc]) -> Iterator[list[tuple[int, int, str]]]:
+    for doc in nlp.pipe(texts, batch_size=256):
         yield [(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents]
 
 
