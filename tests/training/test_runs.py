@@ -111,6 +111,20 @@ def test_another_seed_gives_another_model_and_the_callers_state_is_left_alone(cl
     assert torch.get_num_threads() == threads
 
 
+@pytest.mark.parametrize(("width", "threads"), [(24, 1), (1500, 2)])
+def test_only_a_large_network_shares_its_steps_among_threads(monkeypatch, width, threads):
+    used = []
+
+    def first_step(*arguments, **options):
+        used.append(torch.get_num_threads())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop.Loop, "_step", first_step)
+    with pytest.raises(KeyboardInterrupt):
+        seqloom.train("classify", samples.class_rows(20), **TINY | {"encoder": "ffn", "width": width, "threads": 2})
+    assert used == [threads]
+
+
 def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):
     def train(curve, **settings):
         scores = (Evaluation(accuracy=score, examples=1, labels={}) for score in curve)

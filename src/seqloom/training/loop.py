@@ -7,7 +7,8 @@ Only a backbone's training has a rate that rises and falls.
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -31,6 +32,7 @@ CHECKPOINT_SECONDS = 60
 _AVERAGE_EVERY = 8
 _WARMING = 0.08
 _LEAST_LAST_STEPS = 20
+_WEIGHTS_A_THREAD = 1_000_000
 _LEAST_GAIN = 0.01
 """As a share of the errors that are left. A smaller gain is kept, but is no reason to go on."""
 
@@ -70,8 +72,12 @@ class Loop:
 
     def fit(self, should_stop: Callable[[Progress], bool] = lambda _: False) -> Network:
         """Train until dev stops improving, and give the best epoch's network. Each step first asks `should_stop`."""
-        settings, progress, group = self.task.settings, self.progress, self.group
         self.task.begin(self.network, self.reporter)
+        with _useful_threads(self.network):
+            return self._epochs(should_stop)
+
+    def _epochs(self, should_stop: Callable[[Progress], bool]) -> Network:
+        settings, progress, group = self.task.settings, self.progress, self.group
         while len(progress.history) < settings.epochs and progress.epochs_without_gain < settings.patience:
             epoch, started = len(progress.history) + 1, time.monotonic()
             random = np.random.default_rng([settings.seed, epoch])
@@ -109,9 +115,10 @@ class Loop:
         epochs = [self.task.batches(random, least=_LEAST_LAST_STEPS) for _ in range(1 if is_large else 2)]
         batches = [own[index] for own in epochs for index in group.share(len(own))]
         learner = group.learner(self.network)
-        for step in self.reporter.track(range(len(batches)), "all the data"):
-            rate = _rising_and_falling((step + 0.5) / len(batches)) / 2
-            self._step(learner, batches[step], steps_per_epoch=len(batches), rate=rate)
+        with _useful_threads(self.network):
+            for step in self.reporter.track(range(len(batches)), "all the data"):
+                rate = _rising_and_falling((step + 0.5) / len(batches)) / 2
+                self._step(learner, batches[step], steps_per_epoch=len(batches), rate=rate)
         return self.network.eval()
 
     def record(self) -> dict[str, Any]:
@@ -205,6 +212,18 @@ class Loop:
 
     def _networks(self) -> dict[str, Network]:
         return {"network": self.network, "average": self.average, "best": self.best}
+
+
+@contextmanager
+def _useful_threads(network: Network) -> Iterator[None]:
+    """Waking a thread takes longer than its share of a small product: two can be a quarter as fast as one."""
+    allowed, tables = torch.get_num_threads(), network.tables()
+    dense = sum(weight.numel() for name, weight in network.named_parameters() if name not in tables)
+    torch.set_num_threads(min(allowed, max(dense // _WEIGHTS_A_THREAD, 1)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(allowed)
 
 
 def _rising_and_falling(done: float) -> float:
