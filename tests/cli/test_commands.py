@@ -33,6 +33,7 @@ def test_training_without_the_extra_gives_the_install_command(run, tmp_path):
     assert done.returncode == 2
     assert 'pip install ".[train]"' in done.stderr
     assert 'pip install ".[train]"' in run(before=f"{CORE_ONLY}; import seqloom.nn").stderr
+    assert 'pip install ".[reports]"' in run("compare", "tag", "a.conll", "--out", "out", before=CORE_ONLY).stderr
 
 
 def test_telemetry_is_off_before_onnx_runtime_is_imported(run, ner):

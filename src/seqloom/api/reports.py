@@ -54,7 +54,7 @@ def compare(
         if value is not None and not 0 < value < float("inf"):
             raise InputError(f"{flag}: {value} is out of range. Give a number above 0.")
     check_resumable(out, resume=resume)
-    require_training("compare")
+    require_training("compare", "reports")
     from seqloom.reports.compare.candidates import plan
     from seqloom.reports.compare.outcomes import Limits
     from seqloom.reports.compare.running import run_comparison
@@ -109,7 +109,7 @@ def explain(
 
     `probe` is labelled data to read from each layer, and `reading` takes the flags for reading it.
     """
-    require_training("explain")
+    require_training("explain", "reports")
     from seqloom.reports import explain
 
     engine = open_engine(model, threads=threads)
@@ -158,7 +158,7 @@ def run_tour(
     show: Callable[[Any], None],
 ) -> "Report":
     """`show` gets each lesson as it is done."""
-    require_training("tour")
+    require_training("tour", "reports")
     from seqloom.reports import tour
     from seqloom.reports.tour.lesson import Options
     from seqloom.training.run import choose_device

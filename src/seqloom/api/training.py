@@ -20,10 +20,10 @@ from seqloom.runtime.loading import ModelSource, folder_of, load, open_engine
 from seqloom.runtime.model import Model, engine_of
 
 
-def require_training(work: str) -> None:
+def require_training(work: str, extra: str = "train") -> None:
     # PyTorch's idle threads otherwise spin, and one other busy program then makes training ten times as slow or more.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    require_extra(work, "train", ("torch", "onnx", "onnxscript", "ml_dtypes", "threadpoolctl"))
+    require_extra(work, extra, ("torch", "onnx", "onnxscript", "ml_dtypes", "threadpoolctl"))
 
 
 @contextmanager
