@@ -60,7 +60,7 @@ def classification(bench: Bench) -> Table:
         # For each tool: a way to get each seed's predictor anew, the calibration error, and the time to train.
         tools = {}
         for tool, settings in _VARIANTS.items():
-            runs = bench.seeds(name, 1, **settings)
+            runs = bench.seeds(name, 3, **settings)
             loaders = [partial(_labeller, bench, run) for run in runs]
             tools[tool] = loaders, calibration(bench, name, runs), fmean(run.cpu_seconds for run in runs)
         for tool, (predict, seconds) in (

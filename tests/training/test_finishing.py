@@ -117,6 +117,12 @@ def test_a_preset_gives_way_to_what_the_user_says_and_survives_saving():
     assert Settings.for_task("tag", fast.to_dict("tag")) == fast
     chosen = Settings.for_task("tag", {"preset": "fast", "encoder": "gru", "dropout": 0.3})
     assert (chosen.encoder, chosen.width, chosen.dropout) == ("gru", 64, 0.3)
+    assert Settings.for_task("classify", {"preset": "fast"}).options["context"] == 1
+    attending = {"encoder": "attention"}
+    assert (
+        Settings.for_task("classify", attending | {"preset": "fast"}).options
+        == Settings.for_task("classify", attending).options
+    )
     assert Settings.for_task("lm", {"preset": "accurate"}).options["layers"] == 2
     assert Settings.for_task("lm", {"preset": "accurate", "encoder": "bag"}).options == {}
 

@@ -4,13 +4,14 @@ from typing import Any
 
 from seqloom.vectors.choice import MULTILINGUAL
 
+_SMALLER = {"encoder": "ffn", "width": 64, "vector_width": 128, "dropout": 0.1}
 # The multilingual table has many more names as whole words, and keeps their case.
 _WIDER = {"width": 192, "dropout": 0.25, "vectors": f"auto,{MULTILINGUAL}"}
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "fast": {
-        "tag": {"encoder": "ffn", "width": 64, "vector_width": 128, "dropout": 0.1},
-        "classify": {"encoder": "bag", "width": 64, "vector_width": 128, "ngrams": False, "context_features": True},
+        "tag": _SMALLER,
+        "classify": _SMALLER | {"layers": 1, "context": 1, "ngrams": False, "word_dropout": 0.3},
         "lm": {"width": 64},
     },
     "balanced": {"tag": {}, "classify": {}, "lm": {}},

@@ -308,7 +308,9 @@ def _defaults(task: str, given: Mapping[str, Any], *, by_character: bool) -> dic
         values |= family.training
     if task == "classify":
         values |= _CLASSIFY_DEFAULTS | ({"layers": 2} if encoder == "cnn" else {})
-    values |= {name: value for name, value in preset.items() if name in _RULES or name in family.options}
+    # An option of the preset's encoder may mean something else to another.
+    options = family.options if preset.get("encoder", encoder) == encoder else ()
+    values |= {name: value for name, value in preset.items() if name in _RULES or name in options}
     return values | {"encoder": encoder}
 
 
