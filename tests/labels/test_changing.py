@@ -1,5 +1,6 @@
 """Going on from a model whose labels change, with or without its old data."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,21 @@ def test_a_class_is_added_alone_and_the_old_ones_are_said_to_be_unchecked(intent
         model = seqloom.train("classify", NEW, init=intents, **BRIEF)
     assert model.labels == ["card", "fee", "loan", "travel"]
     assert model.evaluate(OLD).accuracy > 0.95 < model.evaluate(questions(30, ["travel"], seed=3)).accuracy
+
+
+def test_an_added_class_is_not_doubted_for_having_fewer_known_words_than_the_old_ones(intents):
+    def novel(count, seed):
+        numbers = random.Random(seed).sample(range(10**6), count)
+        return [{"text": f"foreign cash {n} {n + 10**6} {n + 10**7}", "label": "travel"} for n in numbers]
+
+    model, texts = seqloom.train("classify", novel(40, 0), init=intents, **BRIEF), novel(30, 1)
+    assert min(each.score for each in model.predict(texts)) > 0.9
+    strange = model.predict("Where is my card? " + " ".join(map(str, range(7000, 7030))))
+    assert strange.score < 0.6 < model.predict("Where is my card?").score
+    again = seqloom.train("classify", questions(30, seed=4), init=model, relabel={"travel": "abroad"}, **BRIEF)
+    assert again.info()["training"]["added_familiarity"] == {
+        "abroad": model.info()["training"]["added_familiarity"]["travel"]
+    }
 
 
 def test_a_fall_is_warned_of(intents, monkeypatch):

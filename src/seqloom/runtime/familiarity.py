@@ -1,6 +1,7 @@
 """How like its training data a classifier finds a text. A softmax must choose, however strange the text is, so the
 logits of a strange one are shrunk, which lowers its score and never changes its label."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,5 +28,10 @@ def nearness(vectors: NDArray[Any], centres: Floats, logits: Floats) -> Floats:
     return 1 / (np.square(vectors - centres[logits.argmax(axis=1)]).sum(axis=1) + 1e-9)
 
 
-def tempered(logits: Floats, familiarity: Floats, usual: float) -> Floats:
-    return logits * np.square(np.clip(familiarity / usual, _LEAST_RATIO, 1))[:, None]
+def usual_by_label(labels: Sequence[str], usual: float, of_added: Mapping[str, float]) -> Floats:
+    return np.array([min(usual, of_added.get(label, usual)) for label in labels], dtype=np.float32)
+
+
+def tempered(logits: Floats, familiarity: Floats, usual: Floats) -> Floats:
+    """`usual` is for the texts of each label."""
+    return logits * np.square(np.clip(familiarity / usual[logits.argmax(axis=1)], _LEAST_RATIO, 1))[:, None]

@@ -66,7 +66,7 @@ class Manifest:
     cascade: dict[str, float] = field(default_factory=dict)
     """If it is two models: the `bar` of doubt at which the large one is asked, and the `weight` of its answer."""
 
-    # These two are kept under `training`, since format 1 has room for no other key.
+    # These three are kept under `training`, since format 1 has room for no other key.
     @property
     def threshold(self) -> float:
         """The score over which one of several labels is given, if it was fitted, and otherwise 0."""
@@ -76,6 +76,11 @@ class Manifest:
     def familiarity(self) -> float:
         """What is usual for a classifier's own kind of text, or 0 if it does not heed that."""
         return self.training.get("familiarity", 0.0)
+
+    @property
+    def added_familiarity(self) -> dict[str, float]:
+        """What is usual for each label that `--init` added. Learned from fewer texts, it has fewer known words."""
+        return self.training.get("added_familiarity", {})
 
     @property
     def depth(self) -> int:

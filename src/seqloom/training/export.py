@@ -35,7 +35,8 @@ def write_model(task: Task[Any], network: Network, record: dict[str, Any], folde
     else:
         graphs = {f"{name}.onnx": export_graph(network, plan) for name, plan in plans.items()}
     graphs |= {BACKBONE_GRAPH: graph_of_backbone(network, int8=False)} if task.backbone else {}
-    record = record | {name: value for name in ("threshold", "familiarity") if (value := getattr(settled, name))}
+    optional = "threshold", "familiarity", "added_familiarity"
+    record = record | {name: value for name in optional if (value := getattr(settled, name))}
     files = model_files(tensors, graphs | others, task.pretrained)
     manifest = Manifest(
         task=task.name,

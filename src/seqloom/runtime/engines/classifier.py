@@ -9,7 +9,7 @@ from seqloom.data.example import Example
 from seqloom.evaluation.calibration import Doubles
 from seqloom.evaluation.diagnosis import Prediction
 from seqloom.runtime.engines.labeller import Labeller, Scored
-from seqloom.runtime.familiarity import known_share, nearness, tempered
+from seqloom.runtime.familiarity import known_share, nearness, tempered, usual_by_label
 from seqloom.runtime.results import DECIMALS, Classified, MultiLabelled, with_scores
 from seqloom.text.features import Vocabulary
 from seqloom.text.ngrams import NGrams
@@ -30,6 +30,10 @@ class Classifier(Labeller[Classified | MultiLabelled]):
     def ngrams(self) -> NGrams | None:
         rarity = self.folder.tensors.get("ngrams.rarity")
         return None if rarity is None else NGrams(self.known, rarity)
+
+    @cached_property
+    def _usual(self) -> Floats:
+        return usual_by_label(self.labels, self.manifest.familiarity, self.manifest.added_familiarity)
 
     def logits(self, tokens: Occurrences, windows: Windows) -> tuple[Floats, Floats]:
         """(texts, labels), and each window's summary. The head joins a text's."""
@@ -63,7 +67,7 @@ class Classifier(Labeller[Classified | MultiLabelled]):
     def scored(self, examples: Sequence[Example]) -> Scored:
         tokens, windows = self.inputs.read(examples)
         logits, summaries = self.logits(tokens, windows)
-        if (usual := self.manifest.familiarity) and len(tokens):
+        if self.manifest.familiarity and len(tokens):
             read = windows.counts > 0
             if (centres := self.folder.tensors.get("centres")) is None:
                 familiarity = known_share(tokens, self.known)[read]
@@ -71,7 +75,7 @@ class Classifier(Labeller[Classified | MultiLabelled]):
                 firsts, sizes = (np.cumsum(windows.counts) - windows.counts)[read], np.exp(summaries[:, -1:])
                 means = np.add.reduceat(sizes * summaries[:, :-1], firsts) / np.add.reduceat(sizes, firsts)
                 familiarity = nearness(means, centres, logits[read])
-            logits[read] = tempered(logits[read], familiarity, usual)
+            logits[read] = tempered(logits[read], familiarity, self._usual)
         return Scored(tokens, windows, logits)
 
     def probabilities(self, examples: Sequence[Example], scored: Scored) -> Doubles:

@@ -23,7 +23,7 @@ from seqloom.evaluation.metrics import Evaluation, score_classes
 from seqloom.nn.embedding import BagVotes
 from seqloom.runtime.engines.base import Engine
 from seqloom.runtime.engines.classifier import Classifier
-from seqloom.runtime.familiarity import known_share, tempered
+from seqloom.runtime.familiarity import known_share, tempered, usual_by_label
 from seqloom.text.ngrams import NGrams
 from seqloom.text.occurrences import Occurrences
 from seqloom.text.tables import Floats
@@ -35,7 +35,7 @@ from seqloom.training.tasks.calibrating import best_threshold, class_calibration
 from seqloom.training.tasks.dev import majority_warnings
 from seqloom.training.tasks.inputs import Inputs
 from seqloom.training.tasks.labelled import LabelledTask
-from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan, Settled
+from seqloom.training.tasks.task import EXAMPLE_SHAPE, EmbeddedBatch, GraphPlan
 
 MOST_LABELS = 5000
 _MOST_NGRAMS = 1_000_000
@@ -153,21 +153,35 @@ class Classification(LabelledTask[ClassifierNetwork]):
         return known_share(tokens, self._ngrams.vocabulary if self._ngrams else self.vocabulary)
 
     def _settle(self, network: ClassifierNetwork) -> list[Prediction]:
-        return self._settle_on(
-            self.dev.examples, self._all_logits(network, self.dev), self._familiarity(self.dev.tokens)
-        )
+        familiarity = self._familiarity(self.dev.tokens)
+        if (parent := self.parent) and not self.multi_label:
+            added = {
+                new: usual for old, usual in parent.manifest.added_familiarity.items() if (new := parent.names[old])
+            }
+            is_new = targets_of(self.dev.examples, self.labels[len(parent.labels) :])[0].any(axis=1)
+            if is_new.any():
+                added |= dict.fromkeys(
+                    self.labels[len(parent.labels) :], float(np.quantile(familiarity[is_new], _UNUSUAL))
+                )
+            self.settled = self.settled._replace(added_familiarity=added)
+        return self._settle_on(self.dev.examples, self._all_logits(network, self.dev), familiarity)
+
+    def _tempered(self, logits: Floats, familiarity: Floats) -> Floats:
+        if not self.settled.familiarity:
+            return logits
+        usual = usual_by_label(self.labels, self.settled.familiarity, self.settled.added_familiarity)
+        return tempered(logits, familiarity, usual)
 
     def _settle_on(self, examples: Sequence[Example], logits: Floats, familiarity: Floats) -> list[Prediction]:
         if self.trusts_dev:
             truth = targets_of(examples, self.labels)
             can_tell = not self.multi_label and (self.settings.ngrams or self.settings.word_features)
-            usual = float(np.quantile(familiarity, _UNUSUAL)) * can_tell
-            shrunk = tempered(logits, familiarity, usual) if usual else logits
-            calibration = class_calibration(shrunk, *truth, multi_label=self.multi_label)
+            self.settled = self.settled._replace(familiarity=float(np.quantile(familiarity, _UNUSUAL)) * can_tell)
+            calibration = class_calibration(self._tempered(logits, familiarity), *truth, multi_label=self.multi_label)
             threshold = (
                 best_threshold(calibration.of_logits(logits, multi_label=True), *truth) if self.multi_label else 0.0
             )
-            self.settled = Settled(calibration, threshold=threshold, familiarity=usual)
+            self.settled = self.settled._replace(calibration=calibration, threshold=threshold)
         elif self.multi_label:
             self.settled = self.settled._replace(threshold=self.settled.threshold or 0.5)
         return self._predicted(logits, familiarity)
@@ -176,10 +190,8 @@ class Classification(LabelledTask[ClassifierNetwork]):
         return self._predicted(self._all_logits(network, inputs), self._familiarity(inputs.tokens))
 
     def _predicted(self, logits: Floats, familiarity: Floats) -> list[Prediction]:
-        calibration, _, threshold, usual = self.settled
-        rows = calibration.of_logits(
-            tempered(logits, familiarity, usual) if usual else logits, multi_label=self.multi_label
-        )
+        rows = self.settled.calibration.of_logits(self._tempered(logits, familiarity), multi_label=self.multi_label)
+        threshold = self.settled.threshold
         return [
             Prediction(
                 [self.labels[at] for at in (np.flatnonzero(row > threshold) if self.multi_label else [row.argmax()])],

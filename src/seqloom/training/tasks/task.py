@@ -1,7 +1,7 @@
 """What the training loop and the export need from a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -64,6 +64,7 @@ class Settled(NamedTuple):
     consistency: float = 0.0
     threshold: float = 0.0
     familiarity: float = 0.0
+    added_familiarity: Mapping[str, float] = {}
 
 
 class Batches(Protocol):
