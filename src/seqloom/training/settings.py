@@ -31,7 +31,7 @@ _UNIT_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 _TRUE_OF_EVERY_LM = (("vectors", "none"), ("adversarial", "0"))
-_CLASSIFY_DEFAULTS = {"patience": 3, "adversarial": 0.0}
+_CLASSIFY_DEFAULTS = {"patience": 3}
 _WITH_A_BACKBONE = {"vectors": "none", "window": 128, "margin": 16, "int8": True, "pooling": "mean"}
 _FINE_TUNING = {"freeze": False, "encoder": "bag", "width": 256, "word_features": False, "epochs": 3, "dropout": 0.1}
 _FINE_TUNING |= {"learning_rate": 0.001, "feature_dropout": 0.0, "word_dropout": 0.0, "adversarial": 0.0}
