@@ -95,6 +95,8 @@ def settings() -> Iterator[str]:
         f"A language model's defaults differ: {_changes(vars(Settings()), words | {'unit': 'char'})}. "
         f"With {_changes(words, characters).replace('` ', '`, it also has ', 1)}."
     )
+    tagger, classifier = (Settings.for_task(task, {}).to_dict(task) for task in ("tag", "classify"))
+    yield f"A classifier's defaults differ from a tagger's: {_changes(classifier | tagger, classifier)}."
     yield "## Presets"
     rows = [
         (f"`{name}`", *((_assignments(own[task]) or "defaults") if task in own else "none" for task in TASKS))
