@@ -6,6 +6,7 @@ import pstats
 import subprocess
 import sys
 import time
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -22,6 +23,7 @@ from seqloom.runtime.decoding import consistency, spans
 _CORPUS = "conll2003"
 _PRESETS = {"`balanced`": {}, "`fast`": {"preset": "fast"}}
 _ROUNDS = 5
+_STARTS = 9
 _SENTENCE = "I have a flight to New York at 5pm."
 
 
@@ -116,7 +118,8 @@ def latency(bench: Bench) -> Table:
     one_line.write_text(_SENTENCE, encoding="utf-8")
     short = [each.text for each in _sentences(bench) if 8 <= len(each.text.split()) <= 12]
     tools = bench.load(_CORPUS).predict, spacy_ner.load_small()
-    ours, theirs = (median(column) for column in zip(*([_seconds(tool, text) for tool in tools] for text in short)))  # noqa: B905
+    calls = zip(*([_seconds(tool, text) for tool in tools] for text in short), strict=True)
+    ours, theirs = ([median(own[at::_ROUNDS]) for at in range(_ROUNDS)] for own in calls)
 
     # pip compiled spaCy as it installed it. An editable install is not compiled, and may be forbidden to cache that.
     compileall.compile_dir(seqloom.__path__[0], quiet=1)
@@ -128,19 +131,26 @@ def latency(bench: Bench) -> Table:
         ["-c", peer % "sys.modules['torch'] = None;", one_line],
         ["-c", peer % "", one_line],
     )
-    rounds = [list(map(_wall_seconds, commands)) for _ in range(_ROUNDS)]
-    start, bare, beside_torch = map(min, zip(*rounds, strict=True))
-    return [
-        ["Work", "seqloom, ms", "spaCy, ms", "Times faster"],
-        *(
-            [work, f"{1000 * own:,.{digits}f}", f"{1000 * peer:,.{digits}f}", f"{peer / own:.1f}"]
-            for work, own, peer, digits in (
-                ("One short sentence, with the model loaded", ours, theirs, 2),
-                ("From the command's start to its first result", start, bare, 0),
-                ("The same where PyTorch is installed, which spaCy then imports", start, beside_torch, 0),
-            )
-        ),
-    ]
+    start, bare, beside_torch = zip(*(map(_to_first_result, commands) for _ in range(_STARTS)), strict=True)
+    table = [["Work", "seqloom, ms", "spaCy, ms", "Times faster"]]
+    for work, own, other, digits in (
+        ("One short sentence, with the model loaded", ours, theirs, 2),
+        ("From the command's start to its first result", start, bare, 0),
+        ("The same where PyTorch is installed, which spaCy then imports", start, beside_torch, 0),
+    ):
+        times = (f"{1000 * median(each):,.{digits}f}" for each in (own, other))
+        table.append([work, *times, ratio(list(map(truediv, other, own)))])
+    return table
+
+
+def _to_first_result(command: list[object]) -> float:
+    started = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-u", *map(str, command)], stdout=subprocess.PIPE) as process:
+        result, seconds = process.stdout.readline(), time.perf_counter() - started
+        process.communicate()
+    if process.returncode or not result:
+        sys.exit(f"{command} failed")
+    return seconds
 
 
 def _seconds(tool, text: str) -> float:
