@@ -71,13 +71,14 @@ def _tokens_a_second(task, device: str, threads: int) -> float:
 
 
 def torchrun(bench: Bench) -> Table:
-    table = [["Corpus", "Preset", "Processes", "Test accuracy", "Seconds an epoch", "Times faster"]]
-    for name, preset, epochs in (("banking77", "balanced", 4), ("trec", "best", 2)):
+    name = "banking77"  # a smaller corpus is repeated to give each process its steps, so its epochs would differ
+    table = [["Preset", "Processes", "Test accuracy", "Seconds an epoch", "Times faster"]]
+    for preset, epochs in (("balanced", 4), ("best", 2)):
         runs = [bench.train(name, preset=preset, epochs=epochs, processes=count) for count in (1, 2)]
         for count, run in enumerate(runs, 1):
             score, seconds = bench.open(run).evaluate(bench.splits(name).test).accuracy, _epoch_seconds(run)
             figures = f"{100 * score:.1f}", f"{seconds:.1f}", f"{_epoch_seconds(runs[0]) / seconds:.2f}"
-            table.append([name, f"`{preset}`", str(count), *figures])
+            table.append([f"`{preset}`", str(count), *figures])
     return table
 
 

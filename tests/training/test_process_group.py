@@ -10,6 +10,7 @@ import pytest
 import seqloom
 from seqloom.training.process_group import ProcessGroup
 from tests import samples
+from tests.backbones.conftest import TUNED, write_backbone
 
 # One launch does everything, since starting PyTorch is most of the time.
 PROGRAM = """
@@ -34,6 +35,7 @@ report["sent"] = [event.name for event in profile.function_events if event.name.
 tagger = seqloom.train("tag", "tag.jsonl", out="tagger", vectors=sys.argv[2], freeze=False, frozen_epochs=1,
                        layers=1, **{key: value for key, value in settings.items() if key != "vectors"})
 report["fingerprint"] = tagger.info()["fingerprint"]
+seqloom.train("tag", "tag.jsonl", backbone="bert", out="tuned", frozen_epochs=1, **json.loads(sys.argv[4]))
 
 for name, options in {"seed": {"seed": rank}, "teacher": {"teacher": "tagger"}}.items():
     try:
@@ -66,11 +68,12 @@ def launched(tmp_path_factory, vectors_folder):
     samples.write_rows(folder / "tag.jsonl", samples.entity_rows(300) + one_token)
     samples.write_rows(folder / "classify.jsonl", samples.class_rows(200))
     samples.write_rows(folder / "lm.jsonl", samples.sentence_rows(400))
+    write_backbone("bert", folder / "bert")
     (folder / "program.py").write_text(PROGRAM)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
     torchrun += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     done = subprocess.run(
-        [*torchrun, "program.py", json.dumps(samples.TINY), vectors_folder, json.dumps(LOOKUPS)],
+        [*torchrun, "program.py", json.dumps(samples.TINY), vectors_folder, json.dumps(LOOKUPS), json.dumps(TUNED)],
         cwd=folder,
         env=os.environ | samples.GLOO_ON_LOOPBACK,
         capture_output=True,
@@ -84,7 +87,7 @@ def launched(tmp_path_factory, vectors_folder):
 @pytest.mark.slow
 def test_one_model_is_written_and_every_process_gets_it(launched):
     folder, done, reports = launched
-    assert {path.name for path in folder.iterdir() if path.is_dir()} == {"tagger", "lm", "classifier"}
+    assert {path.name for path in folder.iterdir() if path.is_dir()} == {"tagger", "lm", "classifier", "bert", "tuned"}
     assert {report["fingerprint"] for report in reports} == {seqloom.load(folder / "tagger").info()["fingerprint"]}
     assert done.stdout.count("Saved classifier") == 1
     assert "in 2 processes" in done.stderr
@@ -112,6 +115,7 @@ def test_the_scores_are_those_of_one_process(launched, tagger, classifier, chara
     )
     for name, alone, rows, score in (
         ("tagger", tagger, entities, "f1"),
+        ("tuned", tagger, entities, "f1"),
         ("classifier", classifier, classes, "accuracy"),
         ("lm", character_model, sentences, "loss"),
     ):

@@ -59,7 +59,7 @@ class _Distributed(ProcessGroup):
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
 
     def learner(self, network: nn.Module) -> Callable[[Objective], Tensor]:
-        learner = DistributedDataParallel(_Learner(network), process_group=self._gloo)
+        learner = DistributedDataParallel(_Learner(network), process_group=self._gloo, gradient_as_bucket_view=True)
         learner.broadcast_buffers = False  # they never change
         learner.register_comm_hook(None, lambda _, bucket: self._mean(bucket.buffer()))
         return learner
@@ -108,11 +108,17 @@ class _Learner(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
+        # It waits for a gradient of every weight, and a batch of one-token texts has no use for a CRF's transitions.
+        # A backbone uses all of its own, and they are too many to touch for nothing.
+        self._touched = [
+            weight
+            for name, layer in network.named_modules()
+            if not (isinstance(layer, nn.Embedding) or name.startswith("backbone"))
+            for weight in layer.parameters(recurse=False)
+        ]
 
     def forward(self, objective: Objective) -> Tensor:
-        # It waits for a gradient of every weight, and a batch of one-token texts has no use for a CRF's transitions.
-        layers = (layer for layer in self.network.modules() if not isinstance(layer, nn.Embedding))
-        return objective() + 0 * sum(weight.sum() for layer in layers for weight in layer.parameters(recurse=False))
+        return objective() + 0 * sum(weight.sum() for weight in self._touched)
 
 
 def join_process_group() -> ProcessGroup:
