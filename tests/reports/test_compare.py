@@ -183,3 +183,12 @@ def test_the_names_of_points_that_crowd_go_to_different_sides():
     crowd = [charts.Point(name, 1000 + at, 90, 88, 92, "all") for at, name in enumerate(["gru", "lstm", "rnn"])]
     [drawn] = charts.points("", [*crowd, charts.Point("bag", 9000, 80, 78, 82, "all")], {"all": ""}, x="", y="").data
     assert len(set(drawn["textposition"][:3])) == 3
+
+
+def test_a_long_name_is_wrapped_and_stays_on_the_plot():
+    places = {"bilstm layers=2": 1000, "attention": 1100, "bag + n-grams": 9000}
+    items = [charts.Point(name, x, 90, 88, 92, "all") for name, x in places.items()]
+    [drawn] = charts.points("", items, {"all": ""}, x="", y="").data
+    assert drawn["text"] == ["bilstm<br>layers=2", "attention", "bag + n-grams"]
+    assert "left" not in drawn["textposition"][0]
+    assert "right" not in drawn["textposition"][2]

@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -94,6 +95,10 @@ def lines(
     return Chart(title, data, layout, 320 + 10 * len(data), least_width=named * (70 + 15 * len(data[0]["x"])))
 
 
+def _wrapped(name: str) -> list[str]:
+    return textwrap.wrap(name, 14, break_long_words=False, break_on_hyphens=False) or [name]
+
+
 def _sides(items: Sequence[Point]) -> dict[Point, str]:
     """For each name, the side of its point where it covers least, on a plot of about a small screen's pixels."""
 
@@ -103,6 +108,7 @@ def _sides(items: Sequence[Point]) -> dict[Point, str]:
     xs = pixels([math.log(max(each.x, 1e-9)) for each in items], 550)
     ys = pixels([value for each in items for value in (each.y, each.low, each.high)], 300)[::3]
     boxes, sides = [(x, y, 6.0, 6.0) for x, y in zip(xs, ys, strict=True)], {}  # a middle, and half of each side
+    boxes += [(-540, 150, 500, 500), (1090, 150, 500, 500)]  # beyond the plot's edges, a name would be cut short
 
     def covered(box: tuple[float, ...]) -> float:
         return sum(
@@ -111,11 +117,12 @@ def _sides(items: Sequence[Point]) -> dict[Point, str]:
         )
 
     for each, x, y in zip(items, xs, ys, strict=True):
-        half = 3.5 * len(each.name)
+        rows = _wrapped(each.name)
+        half, tall = 3.5 * max(map(len, rows)), 7.0 * len(rows)
         nearest = min((other for other in xs if other != x), key=lambda other: abs(other - x), default=x)
         crowded = 0 < nearest - x < 2 * half
         choices = {
-            f"{level} {side}": (x + across * (half + 7), y + 14 * up, half, 7.0)
+            f"{level} {side}": (x + across * (half + 7), y + (tall + 7) * up, half, tall)
             for side, across in [("left", -1)] * crowded + [("right", 1), ("left", -1), ("center", 0)]
             for level, up in (("middle", 0), ("top", 1), ("bottom", -1))
         }
@@ -135,7 +142,7 @@ def points(title: str, items: Sequence[Point], colours: Mapping[str, str], *, x:
                     "name": _plain(group),
                     "x": _numbers(each.x for each in own),
                     "y": _numbers(each.y for each in own),
-                    "text": [_plain(each.name) for each in own],
+                    "text": ["<br>".join(map(_plain, _wrapped(each.name))) for each in own],
                     "mode": "markers+text",
                     "textposition": [sides[each] for each in own],
                     "textfont": {"color": "#1c2128"},
