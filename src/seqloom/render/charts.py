@@ -17,6 +17,7 @@ _DASHES = ["solid", "dot", "dash"]
 _NAMED: dict[str, Any] = {"type": "category", "dtick": 1, "autotickangles": [0, -45, -90]}
 _ROW, _LETTER = 22, 7  # pixels
 _LONGEST_LABEL = 48
+_WIDTH, _HEIGHT, _MARGIN = 550, 300, 40  # about a small screen's plot
 
 
 class Point(NamedTuple):
@@ -100,15 +101,16 @@ def _wrapped(name: str) -> list[str]:
 
 
 def _sides(items: Sequence[Point]) -> dict[Point, str]:
-    """For each name, the side of its point where it covers least, on a plot of about a small screen's pixels."""
+    """For each name, the side of its point where it covers least."""
 
     def pixels(values: list[float], size: int) -> list[float]:
         return [size * (value - min(values)) / (max(values) - min(values) or 1) for value in values]
 
-    xs = pixels([math.log(max(each.x, 1e-9)) for each in items], 550)
-    ys = pixels([value for each in items for value in (each.y, each.low, each.high)], 300)[::3]
+    xs = pixels([math.log(max(each.x, 1e-9)) for each in items], _WIDTH)
+    ys = pixels([value for each in items for value in (each.y, each.low, each.high)], _HEIGHT)[::3]
     boxes, sides = [(x, y, 6.0, 6.0) for x, y in zip(xs, ys, strict=True)], {}  # a middle, and half of each side
-    boxes += [(-540, 150, 500, 500), (1090, 150, 500, 500)]  # beyond the plot's edges, a name would be cut short
+    # Beyond either margin a name would be cut short, so a large box stands there.
+    boxes += [(x, _HEIGHT / 2, 500, 500) for x in (-_MARGIN - 500, _WIDTH + _MARGIN + 500)]
 
     def covered(box: tuple[float, ...]) -> float:
         return sum(
@@ -118,7 +120,7 @@ def _sides(items: Sequence[Point]) -> dict[Point, str]:
 
     for each, x, y in zip(items, xs, ys, strict=True):
         rows = _wrapped(each.name)
-        half, tall = 3.5 * max(map(len, rows)), 7.0 * len(rows)
+        half, tall = _LETTER / 2 * max(map(len, rows)), 7.0 * len(rows)
         nearest = min((other for other in xs if other != x), key=lambda other: abs(other - x), default=x)
         crowded = 0 < nearest - x < 2 * half
         choices = {
